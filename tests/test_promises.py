@@ -4,6 +4,7 @@ Additions pass. To promise them too: python -m tests.test_promises >> tests/prom
 """
 
 import inspect
+import pkgutil
 from pathlib import Path
 
 import click
@@ -29,6 +30,9 @@ MEMBERS = {
     "Store": "compute load lookup period hunt tables path",
     "Table": "game values upto period path invalid __getitem__ __len__",
 }
+
+# What the manual names below the top level.
+PATHS = ("games.Misere", "hunts.check_hunt", "studies.outcome_period", "server.create_app")
 
 
 def signature_facts(name, function):
@@ -57,6 +61,9 @@ def attributes_of(kind):
 
 
 def python_facts():
+    for path in (f"nimcore.{path}" for path in PATHS):
+        yield path
+        yield from signature_facts(path, pkgutil.resolve_name(path))
     for name in nimcore.__all__:
         found = getattr(nimcore, name)
         yield f"nimcore.{name}"

@@ -2,6 +2,8 @@
 
 import hashlib
 import shutil
+import sys
+from functools import cache
 from pathlib import Path
 
 import h5py
@@ -10,8 +12,10 @@ import pytest
 
 import nimcore
 from nimcore import Period
+from nimcore.games import Misere
 from nimcore.hunts import find_hunt
 from tests import naive
+from tests.formats.own_rules import Dividing, Pouring
 from tests.games import rules
 from tests.games.test_coin import exact_chances
 
@@ -19,6 +23,10 @@ FILES = Path(__file__).with_name("1")
 RACE = "race:target=20:max=3:forbid=5,12"
 COIN = "coin:mover=1,2:other=1-3"
 HUNTED = 200_000
+DIVIDING, POURING = (
+    "custom:heaps-dividing:301f6d156421e50e",
+    "custom:piles-pouring:6c01190e5d69c4ab",
+)
 
 
 def misere_kayles():
@@ -36,6 +44,26 @@ def coin():
     return [[float(chance((first, second))) for second in range(7)] for first in range(7)]
 
 
+def divided(heap):
+    return [(heap - step,) for step in (1, 3) if step <= heap] + [(heap // 2, heap // 3)]
+
+
+@cache
+def dividing(heap):
+    options = divided(heap) if heap else ()
+    return naive.mex({np.bitwise_xor.reduce(list(map(dividing, parts))) for parts in options})
+
+
+def misere_dividing():
+    wins = rules.misere(rules.heaps(lambda heap: divided(heap) if heap else []))
+    return [wins((heap,)) for heap in range(13)]
+
+
+def pouring():
+    """Every play lasts 2 first + second moves."""
+    return [[second % 2 for second in range(6)]] * 6
+
+
 # The dataset, its type, the period, what marks no position, and the values by definition.
 TABLES = {
     "0.161": ("grundy", "u1", None, None, lambda: naive.octal_values("0.161", 300)),
@@ -46,6 +74,9 @@ TABLES = {
     RACE: ("grundy", "u1", None, 255, race),
     "0.77:misere": ("outcome", "u1", None, None, misere_kayles),
     COIN: ("probability", "f8", None, None, coin),
+    DIVIDING: ("grundy", "u1", None, None, lambda: list(map(dividing, range(61)))),
+    f"{DIVIDING}:misere": ("outcome", "u1", None, None, misere_dividing),
+    POURING: ("grundy", "u1", None, None, pouring),
 }
 
 
@@ -98,3 +129,15 @@ def test_a_finished_hunt_keeps_its_proof(old):
     found = find_hunt("dawsons-kayles", old)
     assert found.period == old.period("dawsons-kayles") == Period(53, 34)
     assert found.prefix[:200].tolist() == naive.octal_values("0.07", 199)
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a fingerprint covers bytecode")
+def test_a_users_rules_find_their_tables(old):
+    for game, upto in (Dividing(2), 60), (Misere(Dividing(2)), 12), (Pouring(), (5, 5)):
+        assert old.load(game).upto == upto
+
+
+def test_a_survey_goes_on_from_its_journal(old, caplog):
+    kayles, subtraction = nimcore.survey(["0.77", "sub:1,3,4"], 200, store=old)
+    assert "2 of 2 games are done already" in caplog.text
+    assert (kayles.preperiod, kayles.period, subtraction.outcome_period) == (71, 12, 7)
