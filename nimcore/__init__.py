@@ -11,17 +11,19 @@ if TYPE_CHECKING:
     from nimcore.audits import Check, verify
     from nimcore.client import connect
     from nimcore.engine.computing import compute, period, tabulate
-    from nimcore.engine.exploring import explain, losing, tree
+    from nimcore.engine.explanations import explain
     from nimcore.engine.lookups import load, lookup
-    from nimcore.engine.store import Store
+    from nimcore.engine.losing import losing
+    from nimcore.engine.trees import tree
     from nimcore.games import Game, Move, game
     from nimcore.games.custom import HeapRules, PileRules
     from nimcore.hunts import Hunt, hunt
-    from nimcore.periods import Period
     from nimcore.plots import plot
+    from nimcore.store import Store
     from nimcore.studies import compare, standard_form, stats
     from nimcore.surveys import survey
-    from nimcore.tables import Table
+    from nimcore.theory.periods import Period
+    from nimcore.values.tables import Table
 
 # Imported on first use, so that `--help` waits for neither NumPy nor Numba.
 _HOMES = {
@@ -31,26 +33,26 @@ _HOMES = {
     "HeapRules": "games.custom",
     "Hunt": "hunts",
     "Move": "games",
-    "Period": "periods",
+    "Period": "theory.periods",
     "PileRules": "games.custom",
-    "Store": "engine.store",
-    "Table": "tables",
+    "Store": "store",
+    "Table": "values.tables",
     "compare": "studies",
     "compute": "engine.computing",
     "connect": "client",
-    "explain": "engine.exploring",
+    "explain": "engine.explanations",
     "game": "games",
     "hunt": "hunts",
     "load": "engine.lookups",
     "lookup": "engine.lookups",
-    "losing": "engine.exploring",
+    "losing": "engine.losing",
     "period": "engine.computing",
     "plot": "plots",
     "standard_form": "studies",
     "stats": "studies",
     "survey": "surveys",
     "tabulate": "engine.computing",
-    "tree": "engine.exploring",
+    "tree": "engine.trees",
     "verify": "audits",
 }
 

@@ -9,14 +9,14 @@ import numpy as np
 from nimcore.answers import matrices
 from nimcore.answers.results import ChanceAnswer
 from nimcore.answers.sources import Source
-from nimcore.answers.wholes import refusal
+from nimcore.answers.whole_positions import refusal
+from nimcore.base.arrays import Values
+from nimcore.base.counts import product, roughly
 from nimcore.errors import NotKnown
 from nimcore.games import Game, Position
-from nimcore.games.coin import Coin
+from nimcore.games.families.coin import Coin
 from nimcore.games.misere import normal_play
-from nimcore.games.piles import product, roughly
-from nimcore.periods import Values
-from nimcore.search import Effort
+from nimcore.theory.effort import Effort
 
 # Rounding must never make a certainty: any other chance stays this far from 0 and from 1.
 _LEAST_CHANCE = 2.0**-53

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from nimcore.base.arrays import Values
 from nimcore.errors import NimcoreError
-from nimcore.periods import Values
 
 # Games joined into one linear program, so that the solver's overhead is shared.
 _BATCH_ENTRIES = 4096

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from nimcore.answers import rings, sums, wholes
+from nimcore.answers import rings, sums, whole_positions
 from nimcore.answers.results import Answer
 from nimcore.answers.sources import Source
+from nimcore.base.sizes import Sizes, size
 from nimcore.games import Game, HeapGame, Move, Position
-from nimcore.games.circular import Circular
 from nimcore.games.custom import RulesAbsent
-from nimcore.games.sizes import Sizes, size
-from nimcore.search import Effort, OutOfReach, Watch, unwatched
+from nimcore.games.families.circular import Circular
+from nimcore.theory.effort import Effort, OutOfReach, Watch, unwatched
 
 DEFAULT_MOVES = 20
 MOST_MOVES = 1_000_000
@@ -54,7 +54,9 @@ def answer(
         grundy = rings.value(game, position)
         wins, winning = grundy > 0, rings.winning_moves(game, position, listing)
     else:
-        wins, grundy, winning = wholes.solve(game, position, source, Effort(steps, watch), listing)
+        wins, grundy, winning = whole_positions.solve(
+            game, position, source, Effort(steps, watch), listing
+        )
     if ready is not None:
         listed, is_cut = ready[:moves], len(ready) > moves
     else:

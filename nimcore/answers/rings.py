@@ -8,10 +8,10 @@ import numpy as np
 
 from nimcore.answers import sums
 from nimcore.games import Move, Position
-from nimcore.games.circular import KAYLES, Circular
-from nimcore.periods import find_period
-from nimcore.search import Effort
-from nimcore.tables import Table
+from nimcore.games.families.circular import KAYLES, Circular
+from nimcore.theory.effort import Effort
+from nimcore.theory.proofs import find_period
+from nimcore.values.tables import Table
 
 
 def part_value(game: Circular, part: int) -> int:

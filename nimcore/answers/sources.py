@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from nimcore.games import Game
 from nimcore.storage.folder import Folder
-from nimcore.tables import Table, not_known
+from nimcore.values.tables import Table, not_known
 
 # Gives a table that covers the bounds, or raises NotKnown.
 Source: TypeAlias = Callable[[Game, tuple[int, ...]], Table]

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from weakref import WeakKeyDictionary
 
-from nimcore.answers.parts import parts_worth
+from nimcore.answers.splits import parts_worth
 from nimcore.games import HeapGame, Move, Position
 from nimcore.games.custom import HeapRules
-from nimcore.search import Effort
-from nimcore.tables import Table
+from nimcore.theory.effort import Effort
+from nimcore.values.tables import Table
 
 # The first few moves to each value are remembered for small heaps, which come up again and again.
 _SMALL_HEAP, _FEW_HEAPS = 2048, 64

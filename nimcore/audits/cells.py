@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from nimcore.base.arrays import Values
 from nimcore.games import HeapGame, Position
-from nimcore.games.circular import Circular
-from nimcore.games.coin import Coin
+from nimcore.games.families.circular import Circular
+from nimcore.games.families.coin import Coin
+from nimcore.games.families.slide import Slide
 from nimcore.games.misere import normal_play
-from nimcore.games.slide import Slide
-from nimcore.periods import Values
-from nimcore.tables import Table
+from nimcore.values.tables import Table
 
 # Chances come from linear programs, whose solver is exact only to about this.
 _TOLERANCE = 1e-7

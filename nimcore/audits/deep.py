@@ -17,8 +17,8 @@ from nimcore.audits.cells import CellChecker
 from nimcore.audits.heaps import HeapChecker, has_cuts
 from nimcore.engine.runs import SLICE_SECONDS, Progress
 from nimcore.games.custom import RulesAbsent
-from nimcore.storage.files import damaged
-from nimcore.tables import Table
+from nimcore.storage.table_files import damaged
+from nimcore.values.tables import Table
 
 _SHARE_IN_ORDER = 0.75  # of the time; the rest goes to the sample
 

@@ -4,15 +4,15 @@ from bisect import bisect_right
 
 import numpy as np
 
+from nimcore.base.arrays import Values
 from nimcore.games import Game, HeapGame
-from nimcore.games.blocking import Blocking
 from nimcore.games.custom import OwnRules
+from nimcore.games.families.blocking import Blocking
+from nimcore.games.families.nim import Nim
 from nimcore.games.heaps import Cut
 from nimcore.games.misere import normal_play
-from nimcore.games.nim import Nim
-from nimcore.periods import Values
-from nimcore.sparsity import best_mask, histogram_by_parity
-from nimcore.tables import Table
+from nimcore.theory.sparse_space import best_mask, histogram_by_parity
+from nimcore.values.tables import Table
 
 # A kernel cannot be interrupted within a heap, so one with more options is out of reach.
 _MOST_OPTIONS = 1 << 29
@@ -39,7 +39,7 @@ class HeapChecker:
         self.first_wrong(range(0))  # compiles, before any clock or thread starts
 
     def first_wrong(self, heaps: range) -> int | None:
-        from nimcore.audits.mexes import first_wrong_outcome, first_wrong_value
+        from nimcore.kernels.reference.mexes import first_wrong_outcome, first_wrong_value
 
         game, given = self._game, (self._values, heaps.start, heaps.stop, self._cuts)
         if game.dataset == "outcome":

@@ -9,16 +9,16 @@ from shlex import quote
 from typing import Any
 
 from nimcore.audits.deep import check_by_definition
-from nimcore.engine.limits import thread_count
+from nimcore.base.machine import thread_count
+from nimcore.base.sizes import Size, seconds, size
 from nimcore.engine.runs import Progress
 from nimcore.errors import BadInput, DamagedTable, NotKnown, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.sizes import Size, seconds, size
 from nimcore.hunts import check_hunt, hunt_path, hunt_paths
-from nimcore.hunts.files import read_hunt
-from nimcore.storage.files import check_period, check_values
 from nimcore.storage.folder import Folder, Location, file_stem
+from nimcore.storage.hunt_files import read_hunt
+from nimcore.storage.table_files import check_period, check_values
 from nimcore.surveys.cluster import check_cluster, connected
 
 DEEP_SECONDS = 20.0

@@ -12,7 +12,7 @@ def count(name: str, meaning: str, default: str | None = None) -> Decorator:
     """An option for a whole number, in any form that a size may take."""
 
     def read(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
-        from nimcore.games.sizes import size
+        from nimcore.base.sizes import size
 
         return None if text is None else size(text, f"value of {name}")
 

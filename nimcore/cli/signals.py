@@ -40,7 +40,9 @@ def _interrupt(*_: object) -> None:
     global _has_come
     _has_come = True
     # Looked up, since importing it would load Numba.
-    if abandoned := getattr(sys.modules.get("nimcore.kernels.compiling"), "abandoned", None):
+    if abandoned := getattr(
+        sys.modules.get("nimcore.kernels.runtime.compiling"), "abandoned", None
+    ):
         abandoned.set()
     raise KeyboardInterrupt
 

@@ -13,16 +13,16 @@ from typing import Any
 
 from nimcore.answers import Source, answer
 from nimcore.answers.positions import MOST_MOVES
+from nimcore.base.sizes import size
 from nimcore.engine.lookups import QUICK_STEPS, quick_source
 from nimcore.errors import BadInput, NimcoreError, TooLarge
 from nimcore.games import Game, HeapGame
 from nimcore.games import game as parse_game
 from nimcore.games.custom import HeapRules
-from nimcore.games.sizes import size
 from nimcore.render.lines import QuickSums, answer_json
 from nimcore.render.records import to_json
 from nimcore.storage.folder import Folder
-from nimcore.tables import Table
+from nimcore.values.tables import Table
 
 MAX_LINE = 1 << 20
 _READ = 1 << 16

@@ -14,8 +14,8 @@ from urllib.parse import quote, urlsplit
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 
+from nimcore.base.text import quoted
 from nimcore.errors import BadInput, NotKnown, StoreError, TooLarge
-from nimcore.games.text import quoted
 
 _PORTS = {"http": 80, "https": 443}
 _ERRORS = {400: BadInput, 404: NotKnown, 413: TooLarge}

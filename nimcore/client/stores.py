@@ -4,15 +4,15 @@ from typing import Any, Self
 
 from nimcore.answers import DEFAULT_MOVES, Answer
 from nimcore.answers.results import ChanceAnswer
+from nimcore.base.sizes import Size, Sizes, positive, seconds, size
 from nimcore.client.connections import Connections
 from nimcore.client.tables import RemoteTable, period_in
 from nimcore.errors import TooLarge
 from nimcore.games import Game, HeapGame, Move, Position
 from nimcore.games import game as parse_game
 from nimcore.games.misere import normal_play
-from nimcore.games.sizes import Size, Sizes, positive, seconds, size
-from nimcore.periods import Period
-from nimcore.search import OutOfReach
+from nimcore.theory.effort import OutOfReach
+from nimcore.theory.periods import Period
 
 
 def connect(url: str, timeout: float | str = 60) -> "Client":

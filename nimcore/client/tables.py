@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from nimcore.base.arrays import Values
+from nimcore.base.sizes import size
 from nimcore.client.connections import Connections
 from nimcore.errors import BadInput, StoreError, TooLarge
 from nimcore.games import game as parse_game
-from nimcore.games.sizes import size
-from nimcore.periods import Period, Values
-from nimcore.tables import MAX_REPEATED, _as_indices, _as_range, _is_array, not_known
+from nimcore.theory.periods import Period
+from nimcore.values.tables import MAX_REPEATED, _as_indices, _as_range, _is_array, not_known
 
 # What one request asks for, well inside the server's limits.
 _VALUES = 1 << 18

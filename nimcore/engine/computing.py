@@ -6,19 +6,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
+from nimcore.base.arrays import Values
+from nimcore.base.machine import thread_count
+from nimcore.base.sizes import Size, Sizes, seconds
 from nimcore.engine.grids import grid_table, is_whole
-from nimcore.engine.limits import check_fits, reporting_memory, thread_count
+from nimcore.engine.limits import check_fits, reporting_memory
 from nimcore.engine.runs import Progress, Run
 from nimcore.errors import BadInput, NimcoreError, NotKnown, OutOfMemory, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.sizes import Size, Sizes, seconds
 from nimcore.hunts import find_hunt
-from nimcore.periods import Period, Values
-from nimcore.storage.files import check_period, check_values
 from nimcore.storage.folder import Folder, Location
 from nimcore.storage.scratch import Scratch
-from nimcore.tables import Table
+from nimcore.storage.table_files import check_period, check_values
+from nimcore.theory.periods import Period
+from nimcore.values.tables import Table
 
 DEFAULT_PERIOD_UPTO = 1 << 20
 # What `period` may spend before it refuses a bound that memory could not hold.

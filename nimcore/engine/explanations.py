@@ -5,15 +5,15 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from nimcore.answers import DEFAULT_MOVES, Answer, rings
+from nimcore.base.sizes import Sizes
 from nimcore.engine.lookups import quick_answer, quick_source
 from nimcore.errors import NotKnown
 from nimcore.games import Game, HeapGame, Move, Position
 from nimcore.games import game as parse_game
-from nimcore.games.circular import Circular
+from nimcore.games.families.circular import Circular
+from nimcore.games.families.moore import Moore
+from nimcore.games.families.nim import Nim
 from nimcore.games.misere import normal_play
-from nimcore.games.moore import Moore
-from nimcore.games.nim import Nim
-from nimcore.games.sizes import Sizes
 from nimcore.storage.folder import Folder, Location
 
 MAX_OPTIONS = 40

@@ -5,22 +5,22 @@ import math
 import numpy as np
 
 from nimcore.answers import chances
+from nimcore.base.arrays import Values
+from nimcore.base.counts import product
 from nimcore.engine.limits import check_fits, check_memory, reporting_memory
 from nimcore.engine.runs import Progress
 from nimcore.games import Game
-from nimcore.games.circular import Circular
-from nimcore.games.minim import Minim
+from nimcore.games.families.circular import Circular
+from nimcore.games.families.minim import Minim
+from nimcore.games.families.moore import Moore
+from nimcore.games.families.nim import Nim
+from nimcore.games.families.race import Race
+from nimcore.games.families.slide import Slide
+from nimcore.games.families.wythoff import Wythoff
 from nimcore.games.misere import normal_play
-from nimcore.games.moore import Moore
-from nimcore.games.nim import Nim
-from nimcore.games.piles import product
-from nimcore.games.race import Race
-from nimcore.games.slide import Slide
-from nimcore.games.wythoff import Wythoff
-from nimcore.periods import Values
-from nimcore.search import Effort, OutOfReach, Search
-from nimcore.search.memoised import MAX_POSITIONS
-from nimcore.tables import Table
+from nimcore.theory.effort import Effort, OutOfReach
+from nimcore.theory.search import MAX_POSITIONS, Search
+from nimcore.values.tables import Table
 
 # What a search may spend on one cell of a table: half a minute or so.
 STEPS_PER_CELL = 10_000_000
@@ -110,7 +110,7 @@ def _by_kernel(game: Game, bounds: tuple[int, ...], progress: Progress | None) -
 
 
 def _nim(rules: Nim, bounds: tuple[int, ...], is_misere: bool, progress: Progress | None) -> Values:
-    from nimcore.kernels.piles import nim_grid
+    from nimcore.kernels.grids.nim import nim_grid
 
     limit = min(rules.limit or _NO_LIMIT, _NO_LIMIT)
     values = nim_grid(bounds, limit, progress)

@@ -3,27 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from nimcore.engine.machine import memory_quota, usable_cores
+from nimcore.base.counts import product, roughly
+from nimcore.base.machine import memory_quota
 from nimcore.errors import OutOfMemory, TooLarge
 from nimcore.games import Game
-from nimcore.games.piles import product, roughly
-from nimcore.games.sizes import positive
 
-MAX_THREADS = 1024
 MAX_AXES = 32  # the most that HDF5 allows
 
 # Any machine holds this many bytes, so asking the system is not worth its time.
 _SURELY_FITS = 1 << 28
 _SIGNS_OF_NO_MEMORY = "failed to map segment", "Cannot allocate memory", "can't start new thread"
-
-
-def thread_count(threads: int | None) -> int:
-    """`threads`, by default the cores that this process may use."""
-    if threads is None:
-        return usable_cores()
-    if (count := positive(threads, "number of threads")) > MAX_THREADS:
-        raise TooLarge(f"That is too many threads. The most is {MAX_THREADS:,}.")
-    return count
 
 
 def check_fits(game: Game, bounds: tuple[int, ...], item_size: int = 1) -> None:

@@ -4,17 +4,17 @@ from collections import OrderedDict
 from threading import Lock
 
 from nimcore.answers import DEFAULT_MOVES, Answer, Source, answer
+from nimcore.base.machine import thread_count
+from nimcore.base.sizes import Sizes
 from nimcore.engine.grids import grid_table, is_quick, is_whole
-from nimcore.engine.limits import thread_count
 from nimcore.engine.runs import Run
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.sizes import Sizes
 from nimcore.hunts.tables import HuntedTable, beyond_hunt, hunted_table
-from nimcore.periods import has_theorem
-from nimcore.storage.files import check_values
 from nimcore.storage.folder import Folder, Location
-from nimcore.tables import Table, not_known
+from nimcore.storage.table_files import check_values
+from nimcore.theory.proofs import has_theorem
+from nimcore.values.tables import Table, not_known
 
 # What a lookup may spend on a table that the store lacks.
 QUICK_SECONDS = 2.0

@@ -3,19 +3,20 @@
 from nimcore.engine.ownrules import PlainMethod
 from nimcore.errors import BadInput
 from nimcore.games import Game, Misere
-from nimcore.games.allbut import AllBut
-from nimcore.games.blocking import Blocking
 from nimcore.games.custom import HeapRules
-from nimcore.games.grundy import Grundy
-from nimcore.games.hexadecimal import Hexadecimal
+from nimcore.games.families.allbut import AllBut
+from nimcore.games.families.blocking import Blocking
+from nimcore.games.families.grundy import Grundy
+from nimcore.games.families.hexadecimal import Hexadecimal
+from nimcore.games.families.nim import Nim
+from nimcore.games.families.octal import Octal
+from nimcore.games.families.repeating import Repeating
+from nimcore.games.families.sequences import InfiniteSubtraction
+from nimcore.games.families.subtraction import Subtraction
 from nimcore.games.misere import normal_play
-from nimcore.games.nim import Nim
-from nimcore.games.octal import Octal
-from nimcore.games.repeating import Repeating
-from nimcore.games.sequences import InfiniteSubtraction
-from nimcore.games.subtraction import Subtraction
-from nimcore.kernels import codes, outcomes, splitting, subtraction
-from nimcore.kernels.method import Method
+from nimcore.kernels import codes, splitting, subtraction
+from nimcore.kernels.runtime.method import Method
+from nimcore.kernels.subtraction import outcomes
 
 _NO_LIMIT = 1 << 62
 

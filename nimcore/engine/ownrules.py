@@ -5,7 +5,7 @@ from time import perf_counter
 import numpy as np
 
 from nimcore.games.custom import HeapRules
-from nimcore.kernels.method import Array, Method
+from nimcore.kernels.runtime.method import Array, Method
 
 _SLICE_SECONDS = 0.1
 

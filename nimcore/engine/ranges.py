@@ -1,14 +1,15 @@
 """A table for printing a range of heaps."""
 
+from nimcore.base.machine import thread_count
 from nimcore.engine.computing import compute, period
-from nimcore.engine.limits import check_fits, thread_count
+from nimcore.engine.limits import check_fits
 from nimcore.engine.lookups import quick_source
 from nimcore.engine.runs import Progress
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game
 from nimcore.hunts.tables import hunted_table
 from nimcore.storage.folder import Folder, Location
-from nimcore.tables import Table
+from nimcore.values.tables import Table
 
 # Hours of printing; more is surely a slip.
 MAX_RANGE = 10**11

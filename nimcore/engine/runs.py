@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from nimcore.base.arrays import Values
 from nimcore.engine.limits import check_fits, reporting_memory
 from nimcore.games import Game
-from nimcore.periods import Period, Values, find_period, has_theorem
-from nimcore.tables import Table
+from nimcore.theory.periods import Period
+from nimcore.theory.proofs import find_period, has_theorem
+from nimcore.values.tables import Table
 
 if TYPE_CHECKING:
-    from nimcore.kernels.method import Method
+    from nimcore.kernels.runtime.method import Method
 
 # Called now and then with the cells done and the cells wanted.
 Progress: TypeAlias = Callable[[int, int], object]
@@ -95,7 +97,7 @@ class Run:
         self, stop: int, growth: float | None, seconds: float | None, progress: Progress | None
     ) -> None:
         from nimcore.engine.methods import sequence_method
-        from nimcore.kernels.compiling import running_time
+        from nimcore.kernels.runtime.compiling import running_time
 
         with sequence_method(self.game, self._threads) as method:
             deadline = None if seconds is None else running_time() + seconds

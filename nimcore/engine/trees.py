@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from nimcore.answers import Answer
+from nimcore.base.sizes import Sizes, size
 from nimcore.engine.lookups import quick_answer
 from nimcore.errors import TooLarge
 from nimcore.games import Game, Position
 from nimcore.games import game as parse_game
-from nimcore.games.sizes import Sizes, size
 from nimcore.storage.folder import Folder, Location
 
 # Nobody can read more.

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
+from nimcore.base.sizes import Sizes, sizes
 from nimcore.errors import BadInput
-from nimcore.games.sizes import Sizes, sizes
 
 Position: TypeAlias = tuple[int, ...]
 

@@ -6,13 +6,13 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from nimcore.base.sizes import Sizes, sizes
+from nimcore.base.text import quoted
 from nimcore.errors import BadInput, NotKnown
 from nimcore.games.base import Game, Move, Position
 from nimcore.games.fingerprints import fingerprint
 from nimcore.games.heaps import Cut, HeapGame
 from nimcore.games.piles import PileGame
-from nimcore.games.sizes import Sizes, sizes
-from nimcore.games.text import quoted
 
 # The options of this many heaps join the fingerprint, in case the rules read outside data.
 _PROBED_HEAPS = 12

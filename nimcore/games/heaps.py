@@ -4,9 +4,9 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
 from nimcore.games.base import Game, Move, Position
-from nimcore.games.sizes import Sizes
 
 
 class Cut(NamedTuple):

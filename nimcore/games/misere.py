@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal
 
+from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
 from nimcore.games.base import Game, Move, Position
 from nimcore.games.heaps import HeapGame
-from nimcore.games.sizes import Sizes
 
 _SMALL_HEAPS = 16
 

@@ -5,9 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from nimcore.base.sizes import listed, size
+from nimcore.base.text import quoted
 from nimcore.errors import BadInput, TooLarge
-from nimcore.games.sizes import listed, size
-from nimcore.games.text import quoted
 
 # A period's proof needs a table longer than the largest member.
 MAX_MEMBER = 10**9

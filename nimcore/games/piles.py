@@ -1,13 +1,9 @@
 """Games that are solved as whole positions, with an axis of the table for each pile."""
 
-import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from nimcore.games.base import Game, Move, Position
-
-# Counts of positions stop here, far past any table or search.
-UNCOUNTABLE = 10**100
 
 
 class PileGame(Game):
@@ -26,17 +22,3 @@ class PileGame(Game):
         changes = zip(position, after, strict=True)
         taken = (f"{pile - left} from the pile of {pile}" for pile, left in changes if left != pile)
         return "take " + " and ".join(taken)
-
-
-def product(factors: Iterable[int]) -> int:
-    """The product of positive `factors`, or `UNCOUNTABLE` if that is less."""
-    total = 1
-    for factor in factors:
-        total = min(total * factor, UNCOUNTABLE)
-    return total
-
-
-def roughly(count: int) -> str:
-    if count >= UNCOUNTABLE:
-        return "over 10^99"
-    return f"{count:,}" if count < 10**24 else f"about 10^{math.log10(count):.0f}"

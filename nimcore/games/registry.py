@@ -1,65 +1,52 @@
 """From any spelling of a spec to its game."""
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
+from importlib import import_module
 from typing import NamedTuple
 
+from nimcore.base.text import plain, quoted
 from nimcore.errors import BadInput, TooLarge
-from nimcore.games import (
-    allbut,
-    blocking,
-    circular,
-    codes,
-    coin,
-    custom,
-    grundy,
-    minim,
-    moore,
-    nim,
-    northcott,
-    poker,
-    race,
-    sequences,
-    slide,
-    subtraction,
-    wythoff,
-)
+from nimcore.games import custom
 from nimcore.games.base import Game
+from nimcore.games.families.codes import MAX_CODE_DIGITS
+from nimcore.games.families.sequences import SETS
 from nimcore.games.misere import Misere
-from nimcore.games.text import plain, quoted
 
 MAX_SPEC_LENGTH = 500_000
 
 
 class Family(NamedTuple):
-    """`parse` takes plain lower-case text, and gives None for another family's spec."""
+    """`file`, in `families`, has a function `parse`. It takes plain lower-case text, and gives
+    the game, or None for another family's spec."""
 
-    parse: Callable[[str], Game | None]
+    file: str
     example: str
     rules: str
 
 
 FAMILIES = (
-    Family(codes.parse, "0.77", "Bit k of digit t: take t counters and leave k heaps."),
-    Family(codes.parse, "0.3F", "Likewise; the digits 8 to F may leave three heaps."),
-    Family(codes.parse, "0.1[37]", "Likewise; the digits in brackets repeat for ever."),
-    Family(grundy.parse, "grundy", "Split a heap into two unequal heaps."),
-    Family(sequences.parse, "sub:squares", f"Take a member of: {', '.join(sequences.SETS)}."),
-    Family(subtraction.parse, "sub:1,3,4", "Take a member of the set. Ranges: sub:1-10."),
-    Family(nim.parse, "nim:max=3", "Take at most max from one pile; nim alone: any number."),
-    Family(allbut.parse, "allbut:2,3", "Take any number but these from one heap."),
-    Family(moore.parse, "moore:k=2", "Take any numbers from 1 to k piles at once."),
-    Family(wythoff.parse, "wythoff", "Two piles: take from one, or the same from both."),
-    Family(race.parse, "race:target=100:max=10", "Add 1 to max to a total. Also :forbid=, :pair=."),
-    Family(circular.parse, "circular-nim", "Take 1 or 2 neighbours from a ring (12) or row11."),
-    Family(northcott.parse, "northcott", "Pieces slide along rows. A position is the gaps."),
-    Family(poker.parse, "poker-nim", "Nim, and counters taken earlier may be put back."),
-    Family(slide.parse, "slide:max=3", "Slide a counter down a track, never onto or over another."),
-    Family(minim.parse, "minim", "Take touching counters in a line. Boards: 4x4 or 1101,0111."),
-    Family(blocking.parse, "blocking:moves=1-5:blocks=2", "The opponent first bans some amounts."),
-    Family(coin.parse, "coin:mover=1,2:other=1-3", "Two secret numbers are taken. Also :random."),
+    Family("codes", "0.77", "Bit k of digit t: take t counters and leave k heaps."),
+    Family("codes", "0.3F", "Likewise; the digits 8 to F may leave three heaps."),
+    Family("codes", "0.1[37]", "Likewise; the digits in brackets repeat for ever."),
+    Family("grundy", "grundy", "Split a heap into two unequal heaps."),
+    Family("sequences", "sub:squares", f"Take a member of: {', '.join(SETS)}."),
+    Family("subtraction", "sub:1,3,4", "Take a member of the set. Ranges: sub:1-10."),
+    Family("nim", "nim:max=3", "Take at most max from one pile; nim alone: any number."),
+    Family("allbut", "allbut:2,3", "Take any number but these from one heap."),
+    Family("moore", "moore:k=2", "Take any numbers from 1 to k piles at once."),
+    Family("wythoff", "wythoff", "Two piles: take from one, or the same from both."),
+    Family("race", "race:target=100:max=10", "Add 1 to max to a total. Also :forbid=, :pair=."),
+    Family("circular", "circular-nim", "Take 1 or 2 neighbours from a ring (12) or row11."),
+    Family("northcott", "northcott", "Pieces slide along rows. A position is the gaps."),
+    Family("poker", "poker-nim", "Nim, and counters taken earlier may be put back."),
+    Family("slide", "slide:max=3", "Slide a counter down a track, never onto or over another."),
+    Family("minim", "minim", "Take touching counters in a line. Boards: 4x4 or 1101,0111."),
+    Family("blocking", "blocking:moves=1-5:blocks=2", "The opponent first bans some amounts."),
+    Family("coin", "coin:mover=1,2:other=1-3", "Two secret numbers are taken. Also :random."),
 )
+_PARSERS = [import_module(f"nimcore.games.families.{family.file}").parse for family in FAMILIES]
+_PARSERS.append(custom.parse)
 
 NAMES = {
     "kayles": "0.77",
@@ -103,7 +90,7 @@ def _check_length(spec: str) -> None:
     if len(spec) > MAX_SPEC_LENGTH:
         raise TooLarge(
             f"The spec has {len(spec):,} characters. The most is {MAX_SPEC_LENGTH:,}, "
-            f"and a code may have {codes.MAX_CODE_DIGITS:,} digits."
+            f"and a code may have {MAX_CODE_DIGITS:,} digits."
         )
 
 
@@ -115,7 +102,7 @@ def _parse(spec: str) -> Game:
     head, *named_options = (NAMES.get(name) or _OTHER_SPELLINGS.get(name) or head).split(":")
     options += named_options
     text = ":".join([head, *(option for option in options if option != "misere")])
-    for parse in (*(family.parse for family in FAMILIES), custom.parse):
+    for parse in _PARSERS:
         if (found := parse(text)) is not None:
             found = Misere(found) if "misere" in options else found
             _check_length(found.spec)  # written out, it must still read back from a table's file

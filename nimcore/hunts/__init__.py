@@ -1,9 +1,9 @@
 """Looking for a period while keeping only a prefix and a sliding window. See docs/hunting.md."""
 
 from nimcore.hunts.checking import HuntCheck, check_hunt
-from nimcore.hunts.files import find_hunt, hunt_inventory, hunt_path, hunt_paths
-from nimcore.hunts.records import Hunt
 from nimcore.hunts.running import hunt
+from nimcore.storage.hunt_files import find_hunt, hunt_inventory, hunt_path, hunt_paths
+from nimcore.values.hunts import Hunt
 
 __all__ = [
     "Hunt",

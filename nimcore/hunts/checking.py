@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from nimcore.engine.limits import thread_count
+from nimcore.base.arrays import Values
+from nimcore.base.machine import thread_count
 from nimcore.engine.runs import Progress
 from nimcore.errors import NimcoreError
-from nimcore.hunts.consistency import (
+from nimcore.storage.hunt_claims import (
     inconsistency,
     is_proved_by_prefix,
     period_evidence,
     period_fault,
 )
-from nimcore.hunts.files import damaged, read_hunt
-from nimcore.hunts.records import Hunt
-from nimcore.periods import Values
+from nimcore.storage.hunt_files import damaged, read_hunt
+from nimcore.values.hunts import Hunt
 from nimcore.version import VERSION
 
 if TYPE_CHECKING:

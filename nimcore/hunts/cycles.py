@@ -4,9 +4,10 @@ from bisect import bisect_left
 
 import numpy as np
 
-from nimcore.hunts.records import Hunt
-from nimcore.hunts.replays import Replay
-from nimcore.periods import Period, prime_factors
+from nimcore.engine.replays import Replay
+from nimcore.theory.periods import Period
+from nimcore.theory.repeats import prime_factors
+from nimcore.values.hunts import Hunt
 
 _CHUNK = 1 << 22
 

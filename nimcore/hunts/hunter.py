@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from nimcore.engine.replays import rules_of
 from nimcore.engine.runs import Run
 from nimcore.errors import BadInput
-from nimcore.hunts.records import Hunt
-from nimcore.hunts.replays import rules_of
 from nimcore.hunts.windows import Window, can_slide, usual_gap
-from nimcore.kernels.compiling import running_time
+from nimcore.kernels.runtime.compiling import running_time
+from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting.census import Census
-from nimcore.kernels.team import Team
+from nimcore.values.hunts import Hunt
 
 # A prefix grows by itself no further. The window and a checkpoint each hold a copy of it.
 MOST_PREFIX_BYTES = 1 << 26

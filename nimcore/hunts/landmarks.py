@@ -9,9 +9,9 @@ import hashlib
 
 import numpy as np
 
-from nimcore.hunts.records import Hunt, Landmark
-from nimcore.kernels.hunting.watching import greatest_window
-from nimcore.periods import Values
+from nimcore.base.arrays import Values
+from nimcore.kernels.watching import greatest_window
+from nimcore.values.hunts import Hunt, Landmark
 
 
 class Lookout:

@@ -5,15 +5,16 @@ from time import monotonic
 
 import numpy as np
 
-from nimcore.engine.limits import check_fits, reporting_memory, thread_count
+from nimcore.base.machine import thread_count
+from nimcore.base.sizes import Size, seconds, sizes
+from nimcore.engine.limits import check_fits, reporting_memory
 from nimcore.engine.runs import Progress
 from nimcore.errors import BadInput, NimcoreError, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.sizes import Size, seconds, sizes
-from nimcore.hunts.files import find_hunt, hunt_path, write_hunt
-from nimcore.hunts.records import Hunt, code_of
 from nimcore.storage.folder import Folder, Location
+from nimcore.storage.hunt_files import find_hunt, hunt_path, write_hunt
+from nimcore.values.hunts import Hunt, code_of
 
 CHECKPOINT_SECONDS = 5.0
 _CHECKPOINT_SHARE = 0.01  # of the time; a large file is written less often

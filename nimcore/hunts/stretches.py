@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nimcore.games.grundy import Grundy
-from nimcore.hunts.records import Hunt, Waypoint, code_of
-from nimcore.kernels.hunting.plain import PlainRules, settle
-from nimcore.periods import Values
+from nimcore.base.arrays import Values
+from nimcore.games.families.grundy import Grundy
+from nimcore.kernels.reference.sparse import PlainRules, settle
+from nimcore.values.hunts import Hunt, Waypoint, code_of
 
 _STEP = 1 << 13  # heaps between chances to stop
 _CHUNK = 1 << 20

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nimcore.base.arrays import Values
 from nimcore.errors import NotKnown, TooLarge
 from nimcore.games import Game
-from nimcore.hunts.consistency import is_proved_by_prefix
-from nimcore.hunts.files import hunt_path, read_hunt
-from nimcore.hunts.records import Hunt
-from nimcore.periods import Values
 from nimcore.storage.folder import Folder
-from nimcore.tables import MAX_REPEATED, Table
+from nimcore.storage.hunt_claims import is_proved_by_prefix
+from nimcore.storage.hunt_files import hunt_path, read_hunt
+from nimcore.values.hunts import Hunt
+from nimcore.values.tables import MAX_REPEATED, Table
 
 if TYPE_CHECKING:
-    from nimcore.hunts.replays import Replay
+    from nimcore.engine.replays import Replay
 
 _BLOCK = 1 << 20
 _BLOCKS_KEPT = 64
@@ -148,7 +148,7 @@ class HuntedTable(Table):
             return self._blocks[number][offset : offset + most]
 
     def _replayed(self, block: int) -> Values:
-        from nimcore.hunts.replays import Replay
+        from nimcore.engine.replays import Replay
 
         self._replay = self._replay or Replay(self.hunt)
         return self._replay.read(block * _BLOCK, min((block + 1) * _BLOCK, self.hunt.count))

@@ -6,20 +6,20 @@ from time import perf_counter
 
 import numpy as np
 
+from nimcore.base.arrays import Values
+from nimcore.engine.replays import SLACK, Replay, rules_of
 from nimcore.engine.runs import SLICE_SECONDS
 from nimcore.hunts.cycles import exact_period
-from nimcore.hunts.files import damaged
 from nimcore.hunts.landmarks import Lookout
-from nimcore.hunts.records import Hunt, Waypoint
-from nimcore.hunts.replays import SLACK, Replay, rules_of
-from nimcore.kernels.hunting.watching import TALLIES, tally
-from nimcore.kernels.memory import aligned_zeros
+from nimcore.kernels.runtime.memory import aligned_zeros
+from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting.certifier import Certifier
 from nimcore.kernels.splitting.guesser import can_guess, quickest_guesser
 from nimcore.kernels.splitting.pipeline import Pipeline
 from nimcore.kernels.splitting.places import plane_count
-from nimcore.kernels.team import Team
-from nimcore.periods import Values
+from nimcore.kernels.watching import TALLIES, tally
+from nimcore.storage.hunt_files import damaged
+from nimcore.values.hunts import Hunt, Waypoint
 
 # Past this, every other waypoint goes. A checkpoint holds three copies of them for a moment.
 MOST_WAYPOINT_BYTES = 1 << 27

@@ -9,10 +9,10 @@ from time import perf_counter
 
 import numpy as np
 
-from nimcore.kernels.bitsets import ALL, lowest_clear, mark
-from nimcore.kernels.compiling import helper, kernel
-from nimcore.kernels.method import Array, Method
-from nimcore.kernels.vectors import VECTOR, load, store
+from nimcore.kernels.runtime.bitsets import ALL, lowest_clear, mark
+from nimcore.kernels.runtime.compiling import helper, kernel
+from nimcore.kernels.runtime.method import Array, Method
+from nimcore.kernels.runtime.vectors import VECTOR, load, store
 
 _LANES = VECTOR // 8
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nimcore.kernels.compiling import helper, kernel
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.compiling import helper, kernel
+from nimcore.kernels.runtime.method import Array
 
 # Splits marked between two looks at what is still missing.
 _STRIDE = 64

@@ -9,9 +9,9 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from nimcore.periods import Values
+from nimcore.base.arrays import Values
 from nimcore.plots.style import RARE, entitle, value_name, whole_numbers
-from nimcore.tables import Table
+from nimcore.values.tables import Table
 
 # Past this many rows or columns, evenly spaced ones are shown.
 _MOST_LINES = 1200

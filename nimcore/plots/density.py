@@ -9,10 +9,11 @@ from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from nimcore.periods import Period, Values
+from nimcore.base.arrays import Values
 from nimcore.plots.style import COMMON, PERIOD, entitle, value_name, whole_numbers
-from nimcore.studies.census import PIECE, pieces
-from nimcore.tables import Table
+from nimcore.studies.counting import PIECE, pieces
+from nimcore.theory.periods import Period
+from nimcore.values.tables import Table
 
 # Fewer than the picture has pixels, so that a cell with a single heap is never dropped.
 _COLUMNS, _ROWS = 600, 400

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nimcore.base.sizes import Size, Sizes, positive, sizes
+from nimcore.base.text import quoted
 from nimcore.engine.computing import compute
 from nimcore.engine.limits import check_fits
 from nimcore.engine.runs import Progress
 from nimcore.errors import BadInput, NimcoreError, TooLarge
 from nimcore.games import Game, HeapGame
 from nimcore.games import game as parse_game
-from nimcore.games.sizes import Size, Sizes, positive, sizes
-from nimcore.games.text import quoted
 from nimcore.storage.folder import Location
 from nimcore.storage.results import result_path, write_result
 from nimcore.studies.sequences import last_heap, sequence_table
-from nimcore.tables import Table
+from nimcore.values.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,10 +5,10 @@ from matplotlib.figure import Figure
 
 from nimcore.errors import BadInput
 from nimcore.plots.style import COMMON, RARE, entitle, value_name, whole_numbers
-from nimcore.sparsity import Mask
-from nimcore.studies.census import pieces, rare_in, splitting_places, take_census
+from nimcore.studies.counting import pieces, rare_in, splitting_places, take_census
 from nimcore.studies.statistics import histogram_of
-from nimcore.tables import Table
+from nimcore.theory.sparse_space import Mask
+from nimcore.values.tables import Table
 
 _MOST_BARS = 1024
 _COLUMNS, _ROWS = 900, 512

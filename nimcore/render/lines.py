@@ -4,13 +4,13 @@ from functools import lru_cache
 from json.encoder import encode_basestring_ascii as string
 
 from nimcore.answers import Answer, sums
-from nimcore.answers.parts import first_smaller_parts
+from nimcore.answers.splits import first_smaller_parts
 from nimcore.games import HeapGame, Position
-from nimcore.games.grundy import Grundy
-from nimcore.games.octal import Octal
+from nimcore.games.families.grundy import Grundy
+from nimcore.games.families.octal import Octal
 from nimcore.render.records import to_json
-from nimcore.search import Effort, unwatched
-from nimcore.tables import Table
+from nimcore.theory.effort import Effort, unwatched
+from nimcore.values.tables import Table
 
 # Larger heaps seldom come twice.
 _SMALL_HEAP = 2048

@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from nimcore.base.arrays import Values
+from nimcore.base.sizes import sizes
 from nimcore.errors import BadInput
 from nimcore.games import Game
-from nimcore.games.sizes import sizes
-from nimcore.periods import Values
 from nimcore.render.records import LARGEST_JSON_INTEGER, to_json
-from nimcore.tables import Table
+from nimcore.values.tables import Table
 
 # The indices wanted along each axis of a table.
 Box: TypeAlias = tuple[range, ...]

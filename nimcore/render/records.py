@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nimcore.periods import Period
-    from nimcore.tables import Table
+    from nimcore.theory.periods import Period
+    from nimcore.values.tables import Table
 
 # JavaScript rounds larger integers, so they are written as strings.
 LARGEST_JSON_INTEGER = 2**53

@@ -11,9 +11,9 @@ from nimcore.errors import StoreError
 from nimcore.games import Game
 from nimcore.render.records import table_record
 from nimcore.server.lanes import Budget
-from nimcore.storage.files import read_table
 from nimcore.storage.folder import Folder, Location
-from nimcore.tables import Table, not_known
+from nimcore.storage.table_files import read_table
+from nimcore.values.tables import Table, not_known
 
 # Each holds a file descriptor, and macOS allows a process 256 by default.
 _OPEN_TABLES = 128

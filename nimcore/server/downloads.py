@@ -10,11 +10,11 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from nimcore.base.atomic import reporting
 from nimcore.server.catalog import Catalog, version
 from nimcore.server.lanes import Budget, Lanes
 from nimcore.server.questions import Query
 from nimcore.server.replies import CHANGING, error_reply
-from nimcore.storage.atomic import reporting
 
 _CHUNK = 1 << 19
 _MEDIA_TYPE = "application/x-hdf5"

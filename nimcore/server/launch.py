@@ -8,8 +8,8 @@ from functools import partial
 import uvicorn
 from starlette.applications import Starlette
 
+from nimcore.base.text import quoted
 from nimcore.errors import BadInput, NimcoreError
-from nimcore.games.text import quoted
 from nimcore.server.app import create_app
 
 # The event loop waits this long for the interpreter after each system call while a thread is

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-from nimcore.games.sizes import MAX_DIGITS
+from nimcore.base.sizes import MAX_DIGITS
 from nimcore.server import limits
 from nimcore.version import VERSION
 

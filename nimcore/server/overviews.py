@@ -8,8 +8,8 @@ import numpy as np
 from starlette.requests import Request
 from starlette.responses import Response
 
+from nimcore.base.arrays import Values
 from nimcore.errors import BadInput
-from nimcore.periods import Values
 from nimcore.render.ranges import Box, listed
 from nimcore.render.records import LARGEST_JSON_INTEGER
 from nimcore.server import limits
@@ -17,7 +17,7 @@ from nimcore.server.catalog import Catalog
 from nimcore.server.lanes import Budget, Lanes
 from nimcore.server.questions import Query
 from nimcore.server.replies import SETTLED, json_reply
-from nimcore.tables import Table
+from nimcore.values.tables import Table
 
 _ROWS = 96
 # Heaps of each column that its histogram counts.

@@ -5,13 +5,13 @@ from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 
+from nimcore.base.sizes import Sizes, positive, size, sizes
+from nimcore.base.text import quoted
 from nimcore.errors import BadInput
 from nimcore.games import Game, Position
 from nimcore.games import game as parse_game
-from nimcore.games.minim import Minim
+from nimcore.games.families.minim import Minim
 from nimcore.games.misere import normal_play
-from nimcore.games.sizes import Sizes, positive, size, sizes
-from nimcore.games.text import quoted
 from nimcore.render.ranges import Box, read_box
 from nimcore.server import limits
 

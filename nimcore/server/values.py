@@ -12,10 +12,10 @@ import numpy as np
 from starlette.requests import Request
 from starlette.responses import Response
 
+from nimcore.base.arrays import Values
+from nimcore.base.sizes import MAX_DIGITS, size
 from nimcore.errors import BadInput, NotKnown, TooLarge
 from nimcore.games import Game, Position
-from nimcore.games.sizes import MAX_DIGITS, size
-from nimcore.periods import Values
 from nimcore.render.ranges import Box, array_json, json_head, narrowed
 from nimcore.server import limits
 from nimcore.server.catalog import Catalog

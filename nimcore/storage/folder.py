@@ -11,14 +11,14 @@ from pathlib import Path
 from shlex import quote
 from typing import TypeAlias
 
+from nimcore.base.atomic import reporting
+from nimcore.base.sizes import positive
+from nimcore.base.text import quoted
 from nimcore.errors import BadInput, DamagedTable, NotKnown, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.sizes import positive
-from nimcore.games.text import quoted
-from nimcore.storage.atomic import reporting
-from nimcore.storage.files import read_table, write_table
-from nimcore.tables import Table
+from nimcore.storage.table_files import read_table, write_table
+from nimcore.values.tables import Table
 
 Location: TypeAlias = str | os.PathLike[str] | None
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from nimcore.base.atomic import replacing, reporting
 from nimcore.errors import BadInput
-from nimcore.storage.atomic import replacing, reporting
 
 
 def result_path(given: str | os.PathLike[str]) -> Path:

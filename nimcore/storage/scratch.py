@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from nimcore.periods import Values
-from nimcore.storage.atomic import replacing, reporting, sync, write_pieces
-from nimcore.storage.files import raw_pieces
+from nimcore.base.arrays import Values
+from nimcore.base.atomic import replacing, reporting, sync, write_pieces
 from nimcore.storage.folder import Folder
+from nimcore.storage.table_files import raw_pieces
 
 _ITEM_SIZES = (1, 2, 4, 8)
 

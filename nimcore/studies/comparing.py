@@ -8,20 +8,21 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from nimcore.engine.limits import check_fits, thread_count
+from nimcore.base.arrays import Values
+from nimcore.base.machine import thread_count
+from nimcore.base.sizes import Size
+from nimcore.engine.limits import check_fits
 from nimcore.engine.lookups import quick_source
 from nimcore.engine.ranges import MAX_RANGE
 from nimcore.engine.runs import Progress
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.sizes import Size
-from nimcore.periods import Values
 from nimcore.storage.folder import Folder, Location
 from nimcore.studies.sequences import check_sequence, last_heap, sequence_table
 from nimcore.studies.textfiles import File, file_name
 from nimcore.studies.valuefiles import ABSENT, read_values
-from nimcore.tables import Table
+from nimcore.values.tables import Table
 
 DEFAULT_UPTO = 1 << 16
 MAX_SHIFT = 64

@@ -7,7 +7,7 @@ from itertools import count
 from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.octal import Octal
+from nimcore.games.families.octal import Octal
 
 # Finding idle moves takes time cubic in a code's length, and long codes rarely have twins.
 _LONGEST_PRUNED = 48

@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from nimcore.base.arrays import Values
+from nimcore.base.sizes import Size
 from nimcore.engine.computing import DEFAULT_PERIOD_UPTO, period
 from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.nim import Nim
-from nimcore.games.sizes import Size
-from nimcore.games.subtraction import Subtraction
-from nimcore.periods import Period, Values, find_period
+from nimcore.games.families.nim import Nim
+from nimcore.games.families.subtraction import Subtraction
 from nimcore.storage.folder import Folder, Location
+from nimcore.theory.periods import Period
+from nimcore.theory.proofs import find_period
 
 
 def is_finite_subtraction(game: Game) -> bool:

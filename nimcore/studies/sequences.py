@@ -1,12 +1,12 @@
 """The table that a study of single heaps reads."""
 
+from nimcore.base.sizes import Sizes, sizes
 from nimcore.engine.ranges import covering_table
 from nimcore.engine.runs import Progress
 from nimcore.errors import BadInput
 from nimcore.games import Game
-from nimcore.games.sizes import Sizes, sizes
 from nimcore.storage.folder import Location
-from nimcore.tables import Table
+from nimcore.values.tables import Table
 
 
 def last_heap(upto: Sizes) -> int:

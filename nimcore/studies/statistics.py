@@ -3,19 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from nimcore.engine.limits import thread_count
+from nimcore.base.machine import thread_count
+from nimcore.base.sizes import Size
 from nimcore.engine.runs import Progress
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.sizes import Size
 from nimcore.hunts.tables import HuntedTable, hunted_table
-from nimcore.sparsity import Mask
 from nimcore.storage.folder import Folder, Location
-from nimcore.studies.census import LARGEST_COUNTED, Census, splitting_places, take_census
+from nimcore.studies.counting import LARGEST_COUNTED, Census, splitting_places, take_census
+from nimcore.studies.depths import witness_depth
 from nimcore.studies.sequences import last_heap, sequence_table
-from nimcore.studies.witnesses import witness_depth
-from nimcore.tables import Table
+from nimcore.theory.sparse_space import Mask
+from nimcore.values.tables import Table
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
 
+from nimcore.base.text import normalised, quoted
 from nimcore.errors import BadInput, TooLarge
-from nimcore.games.text import normalised, quoted
 
 File: TypeAlias = str | os.PathLike[str]
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from nimcore.base.sizes import size
+from nimcore.base.text import quoted
 from nimcore.errors import BadInput
-from nimcore.games.sizes import size
-from nimcore.games.text import quoted
 from nimcore.studies.textfiles import (
     File,
     Line,

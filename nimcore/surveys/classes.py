@@ -13,14 +13,14 @@ from nimcore.engine.grids import grid_table
 from nimcore.engine.runs import Progress, Run
 from nimcore.errors import NimcoreError
 from nimcore.games import Game
-from nimcore.games.octal import Octal
-from nimcore.periods import find_period, has_theorem
-from nimcore.studies.census import take_census
+from nimcore.games.families.octal import Octal
+from nimcore.studies.counting import take_census
 from nimcore.studies.cousins import representative, standard_form
 from nimcore.studies.outcomes import period_of_outcomes
 from nimcore.studies.sequences import check_sequence
 from nimcore.surveys.rows import Row, sample_heaps
-from nimcore.tables import Table
+from nimcore.theory.proofs import find_period, has_theorem
+from nimcore.values.tables import Table
 
 
 class GameClass(NamedTuple):

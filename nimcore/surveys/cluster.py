@@ -7,8 +7,8 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from nimcore.base.text import quoted
 from nimcore.errors import BadInput, NimcoreError
-from nimcore.games.text import quoted
 from nimcore.surveys.classes import GameClass, survey_class
 from nimcore.surveys.rows import Row
 from nimcore.version import VERSION

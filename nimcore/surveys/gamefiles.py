@@ -4,9 +4,9 @@ import logging
 import re
 from contextlib import suppress
 
+from nimcore.base.text import quoted
 from nimcore.errors import BadInput
 from nimcore.games import Game
-from nimcore.games.text import quoted
 from nimcore.studies.textfiles import (
     File,
     Line,

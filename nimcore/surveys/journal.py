@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 
-from nimcore.storage.atomic import reporting
+from nimcore.base.atomic import reporting
 from nimcore.storage.folder import Folder
 from nimcore.surveys.rows import COLUMNS, Row
 from nimcore.version import VERSION

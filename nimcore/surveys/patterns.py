@@ -3,11 +3,11 @@
 import re
 from itertools import combinations, product
 
+from nimcore.base.text import plain, quoted
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.games.numbersets import NumberSet
-from nimcore.games.text import plain, quoted
 
 # Room for all codes of six digits, or all subsets of 18 moves.
 MAX_GAMES = 1 << 18

@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
-from nimcore.engine.limits import thread_count
+from nimcore.base.machine import thread_count
+from nimcore.base.sizes import Size, positive
 from nimcore.engine.runs import Progress
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game
-from nimcore.games.sizes import Size, positive
 from nimcore.storage.folder import Folder, Location
 from nimcore.studies.sequences import last_heap
 from nimcore.studies.textfiles import File

@@ -7,7 +7,7 @@ import pytest
 
 import nimcore
 from nimcore.engine import computing
-from nimcore.kernels import compiling
+from nimcore.kernels.runtime import compiling
 from tests.faults.processes import ended, leftovers, python, run, started
 
 # Says when a run has passed heap 100,000, and waits there for a signal.

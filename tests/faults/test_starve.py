@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.engine import computing, limits, machine
+from nimcore.base import machine
+from nimcore.engine import computing, limits
 from tests.faults.processes import leftovers, run
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
@@ -135,7 +136,7 @@ def test_a_containers_quotas(tmp_path, monkeypatch, groups, files, cores, memory
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(machine, "_ROOT", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    assert limits.thread_count(None) == (cores or 64)
+    assert machine.thread_count(None) == (cores or 64)
     assert machine.memory_quota(tmp_path) == memory
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import nimcore
 from nimcore.audits import heaps
-from nimcore.storage.files import write_table
+from nimcore.storage.table_files import write_table
 from tests.faults.forging import flip, forge
 
 TABLES = {

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.periods import Period, find_period
-from nimcore.periods.climbing import code_climbs
-from nimcore.periods.saltus import apparent_saltus
+from nimcore.theory.periods import Period
+from nimcore.theory.proofs import find_period
+from nimcore.theory.saltus import apparent_saltus
+from nimcore.theory.saltus_of_codes import code_climbs
 
 
 def proofs(spec, prefixes, length):

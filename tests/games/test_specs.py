@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nimcore
+from nimcore.base.sizes import seconds, size, sizes
 from nimcore.games.registry import FAMILIES
-from nimcore.games.sizes import seconds, size, sizes
 from tests.games.rules import digit_at
 
 SPELLINGS = {

@@ -7,7 +7,7 @@ import pytest
 
 import nimcore
 from nimcore.answers import answer
-from nimcore.tables import not_known
+from nimcore.values.tables import not_known
 from tests import reference
 from tests.games import rules
 
@@ -35,7 +35,7 @@ def check_answers(spec, position, value, winning):
 @pytest.fixture(params=["search", "table"])
 def either_way(request, monkeypatch):
     if request.param == "table":
-        monkeypatch.setattr("nimcore.answers.wholes._SMALL_REACH", 0)
+        monkeypatch.setattr("nimcore.answers.whole_positions._SMALL_REACH", 0)
 
 
 @pytest.mark.parametrize(("ending", "solver"), ENDINGS)

@@ -9,10 +9,10 @@ from distributed import Client, LocalCluster
 
 import nimcore
 from nimcore import DamagedTable, Period
+from nimcore.engine.replays import Replay
 from nimcore.hunts import check_hunt, find_hunt, hunt, hunt_inventory
-from nimcore.hunts.files import write_hunt
-from nimcore.hunts.records import Hunt, Waypoint
-from nimcore.hunts.replays import Replay
+from nimcore.storage.hunt_files import write_hunt
+from nimcore.values.hunts import Hunt, Waypoint
 from tests import naive
 
 

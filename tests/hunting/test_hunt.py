@@ -13,8 +13,8 @@ import pytest
 
 import nimcore
 from nimcore.hunts import check_hunt, find_hunt, hunt, hunter, running, windows
-from nimcore.hunts.files import write_hunt
-from nimcore.hunts.records import Waypoint
+from nimcore.storage.hunt_files import write_hunt
+from nimcore.values.hunts import Waypoint
 from tests import naive
 from tests.reference import RECORDS
 

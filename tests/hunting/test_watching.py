@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nimcore.kernels.hunting.watching import TALLIES, greatest_window, tally
+from nimcore.kernels.watching import TALLIES, greatest_window, tally
 
 
 @pytest.mark.parametrize(("kind", "top"), [(np.uint8, 255), (np.uint16, 1000)])

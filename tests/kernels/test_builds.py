@@ -13,7 +13,7 @@ CHECKED = {"NUMBA_BOUNDSCHECK": "1"}
 STRAY = """
 import numpy as np
 from nimcore.kernels.splitting import rules
-from nimcore.kernels.compiling import kernel
+from nimcore.kernels.runtime.compiling import kernel
 scan = kernel(rules.find_part.py_func)
 assert scan(np.zeros(200, np.uint8), 200, 1, 1, 100) == 0
 print("inside")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import nimcore
 from nimcore import NimcoreError
-from nimcore.games.sizes import seconds, size, sizes
+from nimcore.base.sizes import seconds, size, sizes
 from nimcore.studies.valuefiles import ABSENT, read_values
 from nimcore.surveys.gamefiles import read_games
 from nimcore.surveys.patterns import expand

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.games.sizes import size, sizes
+from nimcore.base.sizes import size, sizes
 from nimcore.studies.valuefiles import read_values
 from tests import naive
 

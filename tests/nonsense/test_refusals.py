@@ -14,16 +14,16 @@ from tests.nonsense.excesses import EXCESSES, write_files
 # The start of a row in docs/limits.md, and the constant whose value the row must state.
 STATED = {
     "A spec": "games.registry.MAX_SPEC_LENGTH",
-    "A code": "games.codes.MAX_CODE_DIGITS",
+    "A code": "games.families.codes.MAX_CODE_DIGITS",
     "A member of a set": "games.numbersets.MAX_MEMBER",
-    "A heap": "games.sizes.MAX_DIGITS",
-    "A position": "games.sizes.MAX_PARTS",
+    "A heap": "base.sizes.MAX_DIGITS",
+    "A position": "base.sizes.MAX_PARTS",
     "A pattern": "surveys.patterns.MAX_GAMES",
     "A file of": "studies.textfiles.MAX_FILE_BYTES",
     "A search for one lookup": "engine.lookups.QUICK_STEPS",
-    "A search for a table": "search.memoised.MAX_POSITIONS",
+    "A search for a table": "theory.search.MAX_POSITIONS",
     "`tree`": "engine.trees.MAX_NODES",
-    "`losing`": "engine.safety.MAX_LISTED",
+    "`losing`": "engine.losing.MAX_LISTED",
     "Values in a range or batch": "server.limits.VALUES",
 }
 

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.periods import find_period
+from nimcore.theory.proofs import find_period
 from tests import naive
 
 ROOT = Path(__file__).parents[2]

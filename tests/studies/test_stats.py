@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.studies import census, witnesses
+from nimcore.studies import counting, depths
 from tests import naive
 
 
@@ -34,8 +34,8 @@ def naive_depth(code, found, values, heap):
 
 @pytest.mark.parametrize("code", ["0.6", "0.104", "0.77", "0.07", "4.045", "0.007", "grundy"])
 def test_stats_agree_with_their_definitions(code, monkeypatch):
-    monkeypatch.setattr(census, "PIECE", 64)
-    monkeypatch.setattr(witnesses, "_BLOCK", 13)
+    monkeypatch.setattr(counting, "PIECE", 64)
+    monkeypatch.setattr(depths, "_BLOCK", 13)
     upto = 640
     nimcore.compute(code, upto + 100)
     found, values = nimcore.stats(code, upto), naive.octal_values(code, upto)
@@ -51,8 +51,8 @@ def test_stats_agree_with_their_definitions(code, monkeypatch):
     rare = rare_under(found.mask, found.by_parity)
     assert (found.rare, found.last_rare) == (len(rare), rare[-1])
     assert all(len(rare_under(mask, False)) >= found.rare for mask in range(1, 2 * found.max))
-    depths = [naive_depth(code, found, values, heap) for heap in heaps]
-    assert (found.depth, found.depth_at) == (max(depths), depths.index(max(depths)) + 1)
+    each = [naive_depth(code, found, values, heap) for heap in heaps]
+    assert (found.depth, found.depth_at) == (max(each), each.index(max(each)) + 1)
     assert found.depth_upto == upto
 
 
@@ -62,7 +62,7 @@ def test_the_rare_heaps_of_officers(cli):
 
 
 def test_a_depth_search_that_stops_short_says_so(cli, monkeypatch):
-    monkeypatch.setattr(witnesses, "QUICK_HEAPS", 100)
+    monkeypatch.setattr(depths, "QUICK_HEAPS", 100)
     assert "searched to heap 100;" in cli("stats", "0.6", "--upto", 300).stdout
     assert nimcore.stats("0.6", 300, depth=True).depth_upto == 300
     assert nimcore.stats("0.6", 300, depth=False).depth is None

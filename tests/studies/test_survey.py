@@ -11,10 +11,10 @@ import pytest
 
 import nimcore
 from nimcore.engine.runs import Run
-from nimcore.periods import find_period
 from nimcore.render.rows import csv_text, markdown
 from nimcore.surveys import Row, classes
 from nimcore.surveys.patterns import expand
+from nimcore.theory.proofs import find_period
 from tests import naive
 
 

@@ -37,7 +37,7 @@ def command(
     from nimcore.render.answers import answer_text
 
     if explain:
-        from nimcore.engine.exploring import explain as explanation
+        from nimcore.engine.explanations import explain as explanation
         from nimcore.render.explanations import explanation_text
 
         reason = explanation(game, " ".join(position), moves, store=store)

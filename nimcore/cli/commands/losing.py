@@ -25,7 +25,7 @@ def command(game: str, upto: str, threads: int | None, store: str | None, form: 
       nimcore losing nim --upto 7,7,7
       nimcore losing race:target=100:max=10 --upto 100
     """
-    from nimcore.engine.exploring import losing
+    from nimcore.engine.losing import losing
 
     rules = nimcore.game(game)
     with progress_bar(rules.spec, " positions") as progress:

@@ -28,8 +28,8 @@ def command(
       nimcore period kayles
       nimcore period 0.56 --upto 2^22
     """
-    from nimcore.periods import has_theorem
     from nimcore.studies.outcomes import is_finite_subtraction, period_of_outcomes
+    from nimcore.theory.proofs import has_theorem
 
     rules = nimcore.game(game)
     with progress_bar(rules.spec) as progress:

@@ -2,9 +2,9 @@ import re
 
 import click
 
+from nimcore.base.text import quoted
 from nimcore.cli import options
 from nimcore.errors import BadInput
-from nimcore.games.text import quoted
 
 
 @click.command("serve")

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
+from nimcore.base.text import quoted
 from nimcore.cli import options
 from nimcore.cli.output import write_csv
 from nimcore.errors import BadInput
-from nimcore.games.text import quoted
 from nimcore.render.records import to_json
 
 _COLOURS: dict[str | None, str] = {"win": "bright_blue", "loss": "yellow"}
@@ -38,9 +38,9 @@ def command(
       nimcore tree nim 1 2 2
       nimcore tree kayles 7 --depth 2 --output tree.svg
     """
-    from nimcore.engine.exploring import tree
+    from nimcore.base.atomic import reporting
+    from nimcore.engine.trees import tree
     from nimcore.render.trees import tree_dot, tree_svg, tree_text
-    from nimcore.storage.atomic import reporting
 
     suffix = "" if output is None else Path(output).suffix.lower()
     if output is not None and suffix not in _SUFFIXES:

@@ -72,7 +72,7 @@ def _check_request(form: str, output: str, axes: int) -> None:
 
 
 def _write(pieces: Iterable[bytes], output: str) -> None:
-    from nimcore.storage.atomic import replacing
+    from nimcore.base.atomic import replacing
 
     path = Path(output)
     if output == "-":

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nimcore.kernels.bitsets import ONE, lowest_clear
-from nimcore.kernels.compiling import kernel
 from nimcore.kernels.grids.slices import Progress, in_slices
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.bitsets import ONE, lowest_clear
+from nimcore.kernels.runtime.compiling import kernel
+from nimcore.kernels.runtime.method import Array
 
 # Boards that differ only in their lowest bits share the moves that touch none of those bits.
 _LOW_BITS = 8

@@ -8,10 +8,10 @@ from itertools import combinations
 
 import numpy as np
 
-from nimcore.kernels.bitsets import mark, mex
-from nimcore.kernels.compiling import kernel
 from nimcore.kernels.grids.slices import Progress, in_slices
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.bitsets import mark, mex
+from nimcore.kernels.runtime.compiling import kernel
+from nimcore.kernels.runtime.method import Array
 
 
 @kernel

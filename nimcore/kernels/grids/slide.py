@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from nimcore.kernels.compiling import kernel
 from nimcore.kernels.grids.slices import Progress, in_slices
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.compiling import kernel
+from nimcore.kernels.runtime.method import Array
 
 INVALID = 2**32 - 1
 

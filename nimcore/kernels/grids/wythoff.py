@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nimcore.kernels.bitsets import ALL, lowest_clear, mark
-from nimcore.kernels.compiling import kernel
 from nimcore.kernels.grids.slices import Progress, in_slices
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.bitsets import ALL, lowest_clear, mark
+from nimcore.kernels.runtime.compiling import kernel
+from nimcore.kernels.runtime.method import Array
 
 
 @kernel

@@ -8,18 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nimcore.kernels.compiling import inlined, kernel
-from nimcore.kernels.memory import aligned_zeros, get, put
-from nimcore.kernels.method import Array
-from nimcore.kernels.splitting.places import (
-    common_singles,
-    plane_count,
-    recent_places,
-    squeeze,
-    values_of_places,
-)
-from nimcore.kernels.splitting.rules import Rules
-from nimcore.kernels.vectors import (
+from nimcore.kernels.runtime.compiling import inlined, kernel
+from nimcore.kernels.runtime.memory import aligned_zeros, get, put
+from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.vectors import (
     equal_lanes,
     load,
     load_like,
@@ -30,6 +22,14 @@ from nimcore.kernels.vectors import (
     store,
     store_narrowed,
 )
+from nimcore.kernels.splitting.places import (
+    common_singles,
+    plane_count,
+    recent_places,
+    squeeze,
+    values_of_places,
+)
+from nimcore.kernels.splitting.rules import Rules
 
 _PLACES = 32  # any greater number stands for a heap with none
 _LANES = 8

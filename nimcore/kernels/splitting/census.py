@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nimcore.kernels.method import Array
-from nimcore.sparsity import Mask, best_mask, histogram_by_parity, rare_heaps
+from nimcore.kernels.runtime.method import Array
+from nimcore.theory.sparse_space import Mask, best_mask, histogram_by_parity, rare_heaps
 
 NO_MASK = Mask(0, False, 0)
 # With a larger share of rare heaps, marking them all costs more than a scan of every split.

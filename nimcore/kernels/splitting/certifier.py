@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nimcore.kernels.memory import CACHE_LINE, aligned_zeros
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.memory import CACHE_LINE, aligned_zeros
+from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.splitting import certifying
 from nimcore.kernels.splitting.certifying import (
     BATCH,

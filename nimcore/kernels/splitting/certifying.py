@@ -7,11 +7,10 @@ tries it on a whole span. Witnesses are learned from heaps that are left uncover
 
 from typing import Any, NamedTuple
 
-from nimcore.kernels.compiling import inlined, kernel
-from nimcore.kernels.memory import announce, get, observe, put
-from nimcore.kernels.method import Array
-from nimcore.kernels.splitting.rules import Rules, find_part, is_common
-from nimcore.kernels.vectors import (
+from nimcore.kernels.runtime.compiling import inlined, kernel
+from nimcore.kernels.runtime.memory import announce, get, observe, put
+from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.vectors import (
     VECTOR,
     count_bits,
     equal_lanes,
@@ -23,6 +22,7 @@ from nimcore.kernels.vectors import (
     store,
     words,
 )
+from nimcore.kernels.splitting.rules import Rules, find_part, is_common
 
 SPAN_BYTES = 128
 SPAN = 8 * SPAN_BYTES - 8  # heaps covered together; a shift spoils the last byte

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from nimcore.kernels.memory import CACHE_LINE, aligned_zeros
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.memory import CACHE_LINE, aligned_zeros
+from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.splitting import abreast, guessing
 from nimcore.kernels.splitting.guessing import (
     AHEAD_PAD,

@@ -8,10 +8,10 @@ to 64 heaps and 8 places. Heaps of the same block reach each other through table
 
 from typing import Any, NamedTuple
 
-from nimcore.kernels.compiling import helper, inlined, kernel, seldom_called
-from nimcore.kernels.memory import announce, get, observe, put
-from nimcore.kernels.method import Array
-from nimcore.kernels.vectors import (
+from nimcore.kernels.runtime.compiling import helper, inlined, kernel, seldom_called
+from nimcore.kernels.runtime.memory import announce, get, observe, put
+from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.vectors import (
     VECTOR,
     lanes,
     load,

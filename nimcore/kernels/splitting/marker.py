@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from nimcore.kernels.memory import aligned_zeros
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.memory import aligned_zeros
+from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.team import Team
+from nimcore.kernels.runtime.turns import Turn, take_turns
 from nimcore.kernels.splitting import marking
 from nimcore.kernels.splitting.census import Census
 from nimcore.kernels.splitting.marking import LANES, Marks, Scratch
 from nimcore.kernels.splitting.parts import Parts
 from nimcore.kernels.splitting.rules import Rules
-from nimcore.kernels.team import Team
-from nimcore.kernels.turns import Turn, take_turns
 
 OPENING = 1024  # heaps that mark every split, which is quicker than studying so few values
 NEVER = 1 << 60

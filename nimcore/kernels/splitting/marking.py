@@ -2,12 +2,20 @@
 
 from typing import NamedTuple
 
-from nimcore.kernels.compiling import helper, inlined, kernel
-from nimcore.kernels.memory import get, put
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.compiling import helper, inlined, kernel
+from nimcore.kernels.runtime.memory import get, put
+from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.turns import Turn, await_turn, finish, halt, next_block
+from nimcore.kernels.runtime.vectors import (
+    VECTOR,
+    equal_lanes,
+    load,
+    load_words,
+    lowest_bit,
+    store,
+    words,
+)
 from nimcore.kernels.splitting.rules import Rules, find_part, is_common
-from nimcore.kernels.turns import Turn, await_turn, finish, halt, next_block
-from nimcore.kernels.vectors import VECTOR, equal_lanes, load, load_words, lowest_bit, store, words
 
 # Heaps marked together, which share the loads of a part. `seen` has a byte for each value and
 # lane, and processors multiply an index by 8 at no cost.

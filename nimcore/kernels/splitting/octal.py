@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nimcore.kernels.method import Array, Method
+from nimcore.kernels.runtime.method import Array, Method
+from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting.census import Census
 from nimcore.kernels.splitting.certifier import Certifier
 from nimcore.kernels.splitting.guesser import can_guess, quickest_guesser
 from nimcore.kernels.splitting.marker import NEVER, OPENING, Marker
 from nimcore.kernels.splitting.pipeline import Pipeline
 from nimcore.kernels.splitting.rules import Rules
-from nimcore.kernels.team import Team
 
 _QUIET = 512  # heaps without a rare one before guessing is tried
 _RELEARN = 32  # witnesses are learned afresh when the table has grown this many times

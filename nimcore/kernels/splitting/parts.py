@@ -6,9 +6,9 @@ with no sparse space. Marking a sixteenth of the parts, well chosen, leaves few 
 
 import numpy as np
 
-from nimcore.kernels.compiling import kernel
-from nimcore.kernels.memory import get, put
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.compiling import kernel
+from nimcore.kernels.runtime.memory import get, put
+from nimcore.kernels.runtime.method import Array
 
 _SAMPLES = 8  # heaps studied at a time; more hardly helps
 _MEMORY = 0.75  # the weight left to what was learned before

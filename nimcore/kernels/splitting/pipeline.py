@@ -3,12 +3,12 @@
 from functools import partial
 from time import perf_counter
 
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting.certifier import Certifier
 from nimcore.kernels.splitting.guesser import AnyGuesser
 from nimcore.kernels.splitting.guessing import STRETCH
 from nimcore.kernels.splitting.rules import Rules
-from nimcore.kernels.team import Team
 
 _FIRST_RUN = 8 * STRETCH  # short, since a rare heap wastes the rest of its run
 # Waking another thread costs about a tenth of this many seconds.

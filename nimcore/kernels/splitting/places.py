@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nimcore.kernels.method import Array
+from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.splitting.rules import Rules
 
 

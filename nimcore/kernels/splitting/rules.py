@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from nimcore.kernels.compiling import helper, inlined
-from nimcore.kernels.memory import get
-from nimcore.kernels.method import Array
-from nimcore.kernels.vectors import (
+from nimcore.kernels.runtime.compiling import helper, inlined
+from nimcore.kernels.runtime.memory import get
+from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.vectors import (
     VECTOR,
     count_bits,
     equal_lanes,
@@ -21,7 +21,7 @@ class Rules(NamedTuple):
     singles: Array  # the amounts that may be taken to leave one heap
     splits: Array  # those that may be taken to leave two
     unequal: int  # 1 if the two must differ
-    mask: int = 0  # see nimcore.sparsity; 0 where no sparse space is in use
+    mask: int = 0  # see nimcore.theory.sparse_space; 0 where no sparse space is in use
     by_parity: int = 0
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from nimcore.kernels.method import Method
+from nimcore.kernels.runtime.method import Method
 from nimcore.kernels.subtraction.runs import RunsOfMoves
 from nimcore.kernels.subtraction.scattered import ScatteredMoves
 from nimcore.kernels.subtraction.short import LONGEST_MOVE, ShortMoves

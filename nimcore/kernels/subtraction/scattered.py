@@ -6,12 +6,12 @@ from itertools import islice
 
 import numpy as np
 
-from nimcore.kernels.compiling import inlined, kernel
-from nimcore.kernels.memory import aligned_zeros, get, prefetch, put
-from nimcore.kernels.method import Array, Method
-from nimcore.kernels.team import Team
-from nimcore.kernels.turns import Turn, await_turn, finish, halt, next_block, take_turns
-from nimcore.kernels.vectors import (
+from nimcore.kernels.runtime.compiling import inlined, kernel
+from nimcore.kernels.runtime.memory import aligned_zeros, get, prefetch, put
+from nimcore.kernels.runtime.method import Array, Method
+from nimcore.kernels.runtime.team import Team
+from nimcore.kernels.runtime.turns import Turn, await_turn, finish, halt, next_block, take_turns
+from nimcore.kernels.runtime.vectors import (
     VECTOR,
     equal_lanes,
     lanes,

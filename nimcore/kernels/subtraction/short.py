@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nimcore.kernels.compiling import kernel
-from nimcore.kernels.memory import get, put
-from nimcore.kernels.method import Array, Method
-from nimcore.kernels.vectors import lowest_bit
+from nimcore.kernels.runtime.compiling import kernel
+from nimcore.kernels.runtime.memory import get, put
+from nimcore.kernels.runtime.method import Array, Method
+from nimcore.kernels.runtime.vectors import lowest_bit
 
 LONGEST_MOVE = 64
 

@@ -1,0 +1,133 @@
+"""Positions that do not fall apart into a sum: from a table, a search, or an outcome theorem."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from shlex import quote
+
+from nimcore.answers import sums
+from nimcore.answers.sources import Source
+from nimcore.base.counts import product, roughly
+from nimcore.base.text import quoted
+from nimcore.errors import NimcoreError, NotKnown
+from nimcore.games import Game, HeapGame, Move, Position
+from nimcore.games.families.blocking import Blocking
+from nimcore.games.families.subtraction import Subtraction
+from nimcore.games.misere import normal_play
+from nimcore.theory.effort import Effort, OutOfReach
+from nimcore.theory.proofs import has_theorem
+from nimcore.theory.search import Search
+from nimcore.values.tables import Table
+
+# A position this small is searched before any table is sought, which spares loading Numba.
+_SMALL_REACH, _SMALL_STEPS = 1024, 40_000
+# A search keeps this many positions for the next lookup.
+_POSITIONS_KEPT = 100_000
+# An error offers `compute` only for a table that a large machine could hold.
+_COMPUTABLE_CELLS = 1 << 36
+
+
+def solve(
+    game: Game, position: Position, source: Source, effort: Effort, listing: Effort
+) -> tuple[bool, int | None, Iterator[Move]]:
+    """Whether the player to move wins, the value if it is known, and the winning moves."""
+    search, bounds, reach = _search(game), game.table_bounds(position), game.reach(position)
+    table = value = None
+    try:
+        if 0 < reach <= _SMALL_REACH:
+            with suppress(OutOfReach):
+                value = search.value(position, Effort(_SMALL_STEPS, effort.watch))
+        if value is None and bounds is not None:
+            with suppress(NotKnown):
+                table = source(game, bounds)
+                value = _read(game, table, position)
+        is_safe = game.is_safe(position)
+        if value is None and reach <= effort.steps:
+            try:
+                value = search.value(position, effort)
+            except OutOfReach as limit:
+                if is_safe is None:
+                    raise refusal(game, position, str(limit)) from None
+    finally:
+        _trim(search)
+    if is_safe is not None:
+        return not is_safe, 0 if is_safe else value, game.safe_moves(position)
+    if value is None:
+        raise refusal(game, position, f"It leads to {roughly(reach)} positions, at least.")
+
+    def worth(follower: Position) -> int:
+        listing.spend(2 + len(follower) // 4)
+        held = None if table is None else _read(game, table, follower)
+        return search.value(follower, listing) if held is None else held
+
+    return value > 0, value, _winning_moves(game, position, table, worth, listing)
+
+
+def refusal(game: Game, position: Position, cause: str) -> NimcoreError:
+    """The error for a position that neither a table nor a search answers."""
+    shown = quoted(game.position_text(position))
+    message = f"The position {shown} of {game} is too large to search. {cause}"
+    if (bounds := game.table_bounds(position)) is None:
+        return OutOfReach(f"{message} Give a smaller position.")
+    cells, spec = product(bound + 1 for bound in bounds), quote(game.spec)
+    if len(bounds) == 1 and has_theorem(game):
+        return NotKnown(f"{message} Look for a period with: nimcore period {spec} --upto 2^24")
+    if cells > _COMPUTABLE_CELLS:
+        size = f"Its table would hold {roughly(cells)} values."
+        return OutOfReach(f"{message} {size} Give a smaller position.")
+    command = f"nimcore compute {spec} --upto {game.bounds_text(bounds)}"
+    return NotKnown(f"{message} Try its table of {cells:,} values: {command}")
+
+
+def _read(game: Game, table: Table, position: Position) -> int | None:
+    cell, axes = game.cell(position), table.values.ndim
+    if cell is None or len(cell) > axes:
+        return None
+    cell = (0,) * (axes - len(cell)) + cell  # heaps and counters that have vanished
+    if not table.covers(cell):
+        return None
+    return table.value(cell[0]) if axes == 1 else int(table.values.item(cell))
+
+
+def _winning_moves(
+    game: Game,
+    position: Position,
+    table: Table | None,
+    worth: Callable[[Position], int],
+    effort: Effort,
+) -> Iterator[Move]:
+    rules = normal_play(game)
+    if table is not None and game.by_heap and table.values.ndim == 1:
+        if isinstance(rules, Blocking) and rules.takes:
+            found = sums.options_worth(0, Subtraction(rules.takes), table, position[0], effort)
+            return (rules.move_to(position, parts or (0,)) for parts in found)
+        if isinstance(rules, HeapGame):
+            heap = sum(position)
+            found = sums.options_worth(0, rules, table, heap, effort)
+            return (rules.replace((heap,), 0, parts) for parts in found)
+    return _losing_options(game, position, worth)
+
+
+def _losing_options(
+    game: Game, position: Position, worth: Callable[[Position], int]
+) -> Iterator[Move]:
+    try:
+        yield from (move for move in game.moves(position) if not worth(move.position))
+    finally:
+        _trim(_search(game))
+
+
+def _search(game: Game) -> Search:
+    # A user's rules equal the bare spec of their table, which has no moves to search.
+    return _kept_search(game, type(normal_play(game)))
+
+
+@lru_cache(maxsize=4)
+def _kept_search(game: Game, _: object) -> Search:
+    return Search(game)
+
+
+def _trim(search: Search) -> None:
+    """Forget a large search. Whoever is still using it keeps it."""
+    if len(search.known) > _POSITIONS_KEPT:
+        _kept_search.cache_clear()

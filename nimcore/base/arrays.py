@@ -1,0 +1,7 @@
+"""Arrays of values."""
+
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Values: TypeAlias = NDArray[Any]

@@ -1,0 +1,62 @@
+"""The cores and memory that this process may use, which a container can set below the machine's."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from nimcore.base.sizes import positive
+from nimcore.errors import TooLarge
+
+MAX_THREADS = 1024
+_ROOT = Path("/")
+
+
+def thread_count(threads: int | None) -> int:
+    """`threads`, by default the cores that this process may use."""
+    if threads is None:
+        return usable_cores()
+    if (count := positive(threads, "number of threads")) > MAX_THREADS:
+        raise TooLarge(f"That is too many threads. The most is {MAX_THREADS:,}.")
+    return count
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    return min(cores, cpu_quota(_ROOT) or cores)
+
+
+@cache
+def cpu_quota(root: Path) -> int | None:
+    """In whole cores, rounded down: threads that spin while they wait would use up the rest."""
+    quotas = []
+    for group in _control_groups(root, "cpu"):
+        for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            with suppress(OSError, ValueError, ZeroDivisionError):
+                text = " ".join((group / name).read_text() for name in names)
+                quota, period = map(int, text.split())
+                quotas += [max(quota // period, 1)] * (quota > 0)
+    return min(quotas, default=None)
+
+
+def memory_quota(root: Path = _ROOT) -> int | None:
+    """The bytes past which the system would kill this process, without a word."""
+    quotas = []
+    for group in _control_groups(root, "memory"):
+        for name in ("memory.max", "memory.limit_in_bytes"):
+            with suppress(OSError, ValueError):
+                quotas.append(int((group / name).read_text()))
+    return min(quotas, default=None)
+
+
+def _control_groups(root: Path, controller: str) -> Iterator[Path]:
+    """The folders of this process's Linux control group, of either version, and of its parents."""
+    with suppress(OSError, ValueError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):
+                group = PurePosixPath(name.lstrip("/"))
+                for folder in (group, *group.parents):
+                    yield root / "sys/fs/cgroup" / controllers / folder

@@ -1,0 +1,41 @@
+"""Text as people type and paste it."""
+
+import re
+import unicodedata
+
+_SUPERSCRIPTS = re.compile("[\u2070\u00b9\u00b2\u00b3\u2074-\u2079]+")
+# Normalising would make plain digits of raised and lowered ones, and so change a number.
+_NORMALISED = re.compile("[^\u00b2\u00b3\u00b9\u2070-\u2089]+")
+# A typesetter's thin space marks thousands. It never parts two numbers.
+_THIN_THOUSANDS = re.compile("(?<=[0-9])[\u2009\u202f](?=[0-9]{3}(?![0-9]))")
+_LOOKALIKES = str.maketrans(
+    dict.fromkeys("\u00b7\u2022\u2219\u22c5", ".")
+    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
+    | dict.fromkeys("\u2019", "'")
+    | dict.fromkeys("\u00d7", "x")
+    | dict.fromkeys("\u00e8\u00e9", "e")
+    | dict.fromkeys("\ufeff\u200b", "")
+)
+
+
+def plain(text: str) -> str:
+    """Lower-case `text` and replace a typesetter's dots, dashes and powers by a keyboard's."""
+    if not text.isascii():
+        text = _SUPERSCRIPTS.sub(lambda power: "^" + unicodedata.normalize("NFKC", power[0]), text)
+        text = normalised(text).lower().translate(_LOOKALIKES)
+    return text.lower().strip()
+
+
+def normalised(text: str) -> str:
+    """`text` with ordinary letters, digits and spaces for bold, wide and unbreakable ones."""
+    text = _THIN_THOUSANDS.sub("", text)
+    return _NORMALISED.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+
+
+def quoted(given: object) -> str:
+    """`given` as an error message shows it: short, on one line, with no control character."""
+    try:
+        shown = re.sub("\n *", " ", repr(given))
+    except ValueError:  # Python will not print an integer of many thousand digits
+        return "a huge number"
+    return shown if len(shown) <= 60 else f"{shown[:45]}...{shown[-10:]}"

@@ -1,0 +1,80 @@
+"""Blocking Nim: before each move the opponent bans up to `blocks` of the amounts.
+
+So the player to move needs more winning moves than can be banned. There are outcomes only.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal
+
+from nimcore.base.sizes import Sizes, size
+from nimcore.errors import BadInput
+from nimcore.games.base import Move, Position
+from nimcore.games.numbersets import NumberSet
+from nimcore.games.piles import PileGame
+from nimcore.games.settings import settings
+
+
+class Blocking(PileGame):
+    """`takes` is None if any amount may be taken."""
+
+    by_heap = True
+
+    def __init__(self, takes: NumberSet | None, blocks: int) -> None:
+        self.takes, self.blocks = takes, blocks
+
+    @cached_property
+    def spec(self) -> str:
+        moves = f":moves={self.takes}" if self.takes else ""
+        return f"blocking{moves}:blocks={self.blocks}"
+
+    @property
+    def dataset(self) -> Literal["outcome"]:
+        return "outcome"
+
+    def followers(self, position: Position) -> Iterator[Position]:
+        (pile,) = position
+        for take in self.takes or range(1, pile + 1):
+            if take > pile:
+                return
+            yield (pile - take,)
+
+    def position(self, given: Sizes) -> Position:
+        return self._one(super().position(given), "pile")
+
+    def bounds(self, upto: Sizes) -> tuple[int, ...]:
+        return self._one(super().bounds(upto), "bound")
+
+    def _one(self, numbers: tuple[int, ...], what: str) -> tuple[int, ...]:
+        if len(numbers) > 1:
+            raise BadInput(f"{self} is played on one pile. Give one {what}.")
+        return numbers
+
+    def reach(self, position: Position) -> int:
+        return position[0] // (self.takes.runs[0].start if self.takes else 1)
+
+    def formula(self, position: Position) -> int | None:
+        """With any amount allowed, the first `blocks` + 1 piles lose, and every later one wins."""
+        return None if self.takes else int(position[0] > self.blocks)
+
+    def formula_moves(self, position: Position) -> Iterator[Move]:
+        return (self.move_to(position, (left,)) for left in range(self.blocks + 1))
+
+    def misere_formula(self, position: Position) -> int | None:
+        return None if self.takes else int(not 0 < position[0] <= self.blocks + 1)
+
+    def misere_moves(self, position: Position) -> Iterator[Move]:
+        losing = range(1, min(self.blocks + 2, position[0]))
+        return (self.move_to(position, (left,)) for left in losing)
+
+    def proof_length(self, preperiod: int, period: int) -> int | None:
+        """As for a subtraction game: an outcome follows from the last `largest` ones."""
+        return preperiod + period + self.takes.largest if self.takes else None
+
+
+def parse(text: str) -> Blocking | None:
+    given = settings(text, "blocking", ("moves", "blocks"), "blocks=2")
+    if given is None:
+        return None
+    takes = NumberSet.parse(given["moves"]) if "moves" in given else None
+    return Blocking(takes, size(given["blocks"], "number of blocks"))

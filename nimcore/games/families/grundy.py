@@ -1,0 +1,19 @@
+"""Grundy's game: split a heap into two unequal heaps."""
+
+from collections.abc import Iterator
+
+from nimcore.games.heaps import Cut, HeapGame
+from nimcore.games.settings import settings
+
+
+class Grundy(HeapGame):
+    @property
+    def spec(self) -> str:
+        return "grundy"
+
+    def cuts(self, heap: int) -> Iterator[Cut]:
+        yield Cut(range(1), 2, unequal=True)
+
+
+def parse(text: str) -> Grundy | None:
+    return None if settings(text, "grundy", ()) is None else Grundy()

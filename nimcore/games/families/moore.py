@@ -1,0 +1,85 @@
+"""Moore's Nim: take any numbers from 1 to `most` piles at once."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+from nimcore.base.counts import product
+from nimcore.base.sizes import positive
+from nimcore.games.base import Move, Position
+from nimcore.games.piles import PileGame
+from nimcore.games.settings import settings
+
+
+class Moore(PileGame):
+    interchangeable = True
+
+    def __init__(self, most: int) -> None:
+        self.most = most
+
+    @property
+    def spec(self) -> str:
+        return f"moore:k={self.most}"
+
+    def followers(self, position: Position) -> Iterator[Position]:
+        filled = [index for index, pile in enumerate(position) if pile]
+        for count in range(1, min(self.most, len(filled)) + 1):
+            for chosen in combinations(filled, count):
+                yield from _lowered(position, chosen)
+
+    def reach(self, position: Position) -> int:
+        return product(pile + 1 for pile in position)
+
+    def is_safe(self, position: Position) -> bool:
+        """Moore's theorem: each binary column adds up to a multiple of k + 1."""
+        return not any(
+            sum(pile >> bit & 1 for pile in position) % (self.most + 1)
+            for bit in range(max(position).bit_length())
+        )
+
+    def safe_moves(self, position: Position) -> Iterator[Move]:
+        """Settle the columns from the highest down. By Moore's proof no choice is a dead end."""
+        bits = max(position).bit_length()
+        stack = [iter([(position, frozenset[int]())])]
+        while stack:
+            if (choice := next(stack[-1], None)) is None:
+                stack.pop()
+            elif len(stack) <= bits:
+                stack.append(self._settled(bits - len(stack), *choice))
+            elif choice[1]:
+                yield self.move_to(position, choice[0])
+
+    def _settled(
+        self, bit: int, piles: Position, lowered: frozenset[int]
+    ) -> Iterator[tuple[Position, frozenset[int]]]:
+        """Each way to settle one column. A pile once `lowered` may have any lower bits."""
+        ones = [index for index, pile in enumerate(piles) if pile >> bit & 1]
+        ones = [index for index in ones if index not in lowered]
+        for dropping in range(min(self.most - len(lowered), len(ones)) + 1):
+            if (adding := (dropping - len(ones)) % (self.most + 1)) > len(lowered):
+                continue
+            for dropped in combinations(ones, dropping):
+                for added in combinations(sorted(lowered), adding):
+                    after = list(piles)
+                    for index in dropped:
+                        after[index] = after[index] >> bit + 1 << bit + 1
+                    for index in added:
+                        after[index] |= 1 << bit
+                    yield tuple(after), lowered.union(dropped)
+
+
+def _lowered(position: Position, chosen: tuple[int, ...]) -> Iterator[Position]:
+    """Every way to lower all the `chosen` piles, without listing a huge pile's sizes first."""
+    after = [0 if index in chosen else pile for index, pile in enumerate(position)]
+    while True:
+        yield tuple(after)
+        for index in chosen:
+            after[index] = (after[index] + 1) % position[index]
+            if after[index]:
+                break
+        else:
+            return
+
+
+def parse(text: str) -> Moore | None:
+    given = settings(text, "moore", ("k",), "k=2")
+    return None if given is None else Moore(positive(given["k"], "k"))

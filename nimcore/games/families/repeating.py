@@ -1,0 +1,34 @@
+"""Codes whose last digits repeat for ever, such as Lasker's Nim, 4.[3]."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+
+from nimcore.games.families.hexadecimal import digit_cuts, digits_text
+from nimcore.games.heaps import Cut, HeapGame
+
+
+class Repeating(HeapGame):
+    """`prefix[0]` stands before the point, and `cycle` follows the prefix again and again."""
+
+    may_climb = True
+
+    def __init__(self, prefix: tuple[int, ...], cycle: tuple[int, ...]) -> None:
+        self.prefix, self.cycle = prefix, cycle
+        self.is_subtraction = {*prefix, *cycle} <= {0, 3}
+        self._most_parts = max(max(prefix + cycle).bit_length() - 1, 1)
+
+    @cached_property
+    def spec(self) -> str:
+        return f"{self.prefix[0]:X}.{digits_text(self.prefix[1:])}[{digits_text(self.cycle)}]"
+
+    def cuts(self, heap: int) -> Iterator[Cut]:
+        for take, digit in enumerate(self.prefix[: heap + 1]):
+            yield from digit_cuts(digit, range(take, take + 1))
+        for take, digit in enumerate(self.cycle[: heap + 1], len(self.prefix)):
+            yield from digit_cuts(digit, range(take, heap + 1, len(self.cycle)))
+
+    def proof_length(self, preperiod: int, period: int) -> int:
+        """Guy and Smith's argument, where either a part or the amount taken is large."""
+        common = math.lcm(period, len(self.cycle))
+        return self._most_parts * (max(preperiod, 1) + period + common) + len(self.prefix) + common

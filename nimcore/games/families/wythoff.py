@@ -1,0 +1,66 @@
+"""Wythoff's game: take any number from one of two piles, or the same from both."""
+
+from collections.abc import Iterator
+from math import isqrt
+
+from nimcore.base.counts import product
+from nimcore.base.sizes import Sizes
+from nimcore.errors import BadInput
+from nimcore.games.base import Move, Position
+from nimcore.games.piles import PileGame
+from nimcore.games.settings import settings
+
+
+class Wythoff(PileGame):
+    interchangeable = True
+
+    @property
+    def spec(self) -> str:
+        return "wythoff"
+
+    def followers(self, position: Position) -> Iterator[Position]:
+        first, second = position
+        yield from ((left, second) for left in range(first))
+        yield from ((first, left) for left in range(second))
+        yield from ((first - take, second - take) for take in range(1, min(position) + 1))
+
+    def position(self, given: Sizes) -> Position:
+        position = super().position(given)
+        if len(position) != 2:
+            raise BadInput(f"wythoff has two piles, not {len(position):,}. Give two, such as 6,10.")
+        return position
+
+    def bounds(self, upto: Sizes) -> tuple[int, ...]:
+        bounds = super().bounds(upto)
+        if len(bounds) > 2:
+            raise BadInput(f"wythoff has two piles, not {len(bounds):,}. Give two bounds, or one.")
+        return bounds[0], bounds[-1]
+
+    def reach(self, position: Position) -> int:
+        return product(pile + 1 for pile in position)
+
+    def is_safe(self, position: Position) -> bool:
+        """Wythoff's theorem: the smaller pile is the difference times the golden ratio."""
+        return min(position) == _golden(max(position) - min(position))
+
+    def safe_moves(self, position: Position) -> Iterator[Move]:
+        first, second = position
+        take = min(position) - _golden(abs(first - second))
+        candidates = [(left, second) for left in _partners(second) if left < first]
+        candidates += [(first, left) for left in _partners(first) if left < second]
+        candidates += [(first - take, second - take)] * (take > 0)
+        return (self.move_to(position, after) for after in candidates if self.is_safe(after))
+
+
+def _golden(number: int) -> int:
+    """`number` times the golden ratio, rounded down, exactly."""
+    return (number + isqrt(5 * number * number)) // 2
+
+
+def _partners(pile: int) -> tuple[int, int]:
+    """One of these makes a safe pair with `pile`."""
+    return _golden(pile) + 1, _golden(pile) - pile
+
+
+def parse(text: str) -> Wythoff | None:
+    return None if settings(text, "wythoff", ()) is None else Wythoff()

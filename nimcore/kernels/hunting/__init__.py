@@ -1,1 +1,0 @@
-"""What a hunt needs beside the splitting kernels."""

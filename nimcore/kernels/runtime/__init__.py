@@ -1,0 +1,1 @@
+"""What all kernels share: compiling, vectors, memory and threads."""

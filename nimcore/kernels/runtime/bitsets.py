@@ -1,0 +1,32 @@
+"""Sets of small numbers as rows of 64-bit words."""
+
+import numpy as np
+
+from nimcore.kernels.runtime.compiling import inlined
+from nimcore.kernels.runtime.method import Array
+
+ONE = np.uint64(1)
+ALL = np.uint64(2**64 - 1)
+
+
+@inlined
+def mark(row: Array, number: int | np.int64) -> None:
+    row[np.uint64(number) >> np.uint64(6)] |= ONE << (np.uint64(number) & np.uint64(63))
+
+
+@inlined
+def lowest_clear(word: np.uint64) -> int:
+    """The place of the lowest 0 in a word that has one."""
+    place = 0
+    while word >> np.uint64(place) & ONE:
+        place += 1
+    return place
+
+
+@inlined
+def mex(row: Array) -> int:
+    """The least number missing from a row that is not full."""
+    word = 0
+    while row[word] == ALL:
+        word += 1
+    return 64 * word + lowest_clear(row[word])

@@ -1,0 +1,178 @@
+"""Compiling kernels once for each machine."""
+
+import hashlib
+import logging
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from time import perf_counter
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import caching, event
+from platformdirs import user_cache_dir
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without reference counts a kernel compiles faster and calls cost nothing, but it cannot
+# allocate: callers pass in its scratch space.
+_OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_POLL_SECONDS = 0.05
+# LLVM aborts the process if it lacks memory, where NumPy raises an error.
+_COMPILER_BYTES = 3 << 26
+
+# Set by a program that is about to exit, so that none of its threads waits for the compiler.
+abandoned = threading.Event()
+_naming_cache = threading.Lock()
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, for calls from Python. It releases the GIL."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    if not numba.config.DISABLE_JIT and (folder := _cache_folder(_home(function))):
+        # Numba has no argument for the folder; the cache reads this setting as it is made.
+        with _naming_cache:
+            usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                with suppress(OSError, RuntimeError):
+                    compiled._cache = _SharedCache(function)
+            finally:
+                numba.config.CACHE_DIR = usual
+    if not numba.config.DISABLE_JIT:
+        compiled._compile_for_args = partial(_aside, compiled._compile_for_args)
+    return cast(Function, compiled)
+
+
+def _aside(compile_for: Callable[..., Any], *arguments: Any) -> Any:
+    """Compile on another thread. On this one, LLVM would delay Ctrl-C and may swallow it."""
+    result: Future[Any] = Future()
+    np.empty(_COMPILER_BYTES, np.uint8)  # never touched, so it only asks
+
+    def work() -> None:
+        try:
+            result.set_result(compile_for(*arguments))
+        except BaseException as error:
+            result.set_exception(error)
+
+    try:
+        threading.Thread(target=work, name="nimcore-compiler", daemon=False).start()
+    except RuntimeError:  # no thread is to be had
+        return compile_for(*arguments)
+    while not wait([result], _POLL_SECONDS).done:
+        if abandoned.is_set() and threading.current_thread() is not threading.main_thread():
+            raise KeyboardInterrupt
+    return result.result()
+
+
+def helper(function: Function) -> Function:
+    """Compile `function` for calls from kernels only."""
+    return _for_kernels(function, {"forceinline": False})
+
+
+def inlined(function: Function) -> Function:
+    """A helper that always becomes part of its caller."""
+    return _for_kernels(function, {"forceinline": True})
+
+
+def _for_kernels(function: Function, options: dict[str, bool]) -> Function:
+    compiled = numba.njit(**_OPTIONS, **options, no_cpython_wrapper=True)(function)
+    if not numba.config.DISABLE_JIT:
+        # Numba would compile it again for each constant that it is called with.
+        template = compiled.get_call_template
+        compiled.get_call_template = lambda kinds, named: template(
+            [numba.types.unliteral(kind) for kind in kinds], named
+        )
+    return cast(Function, compiled)
+
+
+@numba.extending.intrinsic  # type: ignore[untyped-decorator]
+def seldom_called(_: Any) -> Any:
+    """Keep the helper that calls this out of its callers, so that it costs them no registers."""
+
+    def emit(_: Any, builder: Any, *__: Any) -> None:
+        builder.function.attributes.add("noinline")
+        builder.function.attributes.add("cold")
+
+    return numba.types.void(), emit
+
+
+def running_time() -> float:
+    """A clock, in seconds, that stands still while kernels compile."""
+    return perf_counter() - _watch.seconds
+
+
+def _home(function: Callable[..., Any]) -> Path:
+    return Path(function.__code__.co_filename).parent
+
+
+@cache
+def _cache_folder(home: Path) -> Path | None:
+    """A folder named by all the sources that a kernel in `home` may call, since Numba misses
+    changes in other files."""
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for source in sorted({*Path(__file__).parent.glob("*.py"), *home.glob("*.py")}):
+        digest.update(source.read_bytes())
+    base = os.environ.get("NIMCORE_CACHE") or numba.config.CACHE_DIR
+    folder = Path(base or user_cache_dir("nimcore", appauthor=False)) / digest.hexdigest()[:16]
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder if os.access(folder, os.W_OK) else None
+
+
+class _SharedCache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's cache, made safe for racing processes, damaged files and a full disk."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            loaded = super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file may raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+        # The index is written first, so it may name a file that still holds other types' code.
+        wanted = tuple(getattr(signature, "args", signature))
+        return loaded if loaded and tuple(loaded.signature.args) == wanted else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        from filelock import FileLock
+
+        # Unlocked, two processes can give one file name to the code of different integer types.
+        with suppress(OSError), FileLock(Path(self.cache_path) / "lock"):
+            super().save_overload(signature, compiled)
+
+
+class _CompileWatch(event.Listener):  # type: ignore[misc]
+    """Tells the user why they wait, and adds up the time. Numba compiles one kernel at a time."""
+
+    def __init__(self) -> None:
+        self.seconds = self._began = 0.0
+        self._depth = 0
+        self._told = threading.Event()
+
+    def on_start(self, started: Any) -> None:
+        if not self._told.is_set() and _is_ours(started):
+            self._told.set()
+            unkept = "on every run, until NIMCORE_CACHE names a writable cache folder"
+            kept = "once for this machine" if _cache_folder(_home(kernel)) else unkept
+            logging.getLogger("nimcore").warning("Compiling kernels (%s)...", kept)
+        if not self._depth:
+            self._began = perf_counter()
+        self._depth += 1
+
+    def on_end(self, _: Any) -> None:
+        self._depth -= 1
+        if not self._depth:
+            self.seconds += perf_counter() - self._began
+
+
+def _is_ours(compiling: Any) -> bool:
+    return str(compiling.data["dispatcher"].py_func.__module__).startswith("nimcore.")
+
+
+_watch = _CompileWatch()
+event.register("numba:compile", _watch)

@@ -1,0 +1,30 @@
+"""A store as an object: the functions of `nimcore`, bound to one folder."""
+
+from typing import Any
+
+from nimcore.answers import DEFAULT_MOVES, Answer
+from nimcore.base.sizes import Size, Sizes
+from nimcore.engine import computing, lookups
+from nimcore.games import Game
+from nimcore.hunts import Hunt, hunt
+from nimcore.storage.folder import Folder
+from nimcore.theory.periods import Period
+from nimcore.values.tables import Table
+
+
+class Store(Folder):
+    """A folder of tables: `path`, else $NIMCORE_STORE, else the user's data folder."""
+
+    def compute(self, game: str | Game, upto: Sizes, **options: Any) -> Table:
+        return computing.compute(game, upto, store=self, **options)
+
+    def lookup(self, game: str | Game, position: Sizes, moves: int = DEFAULT_MOVES) -> Answer:
+        return lookups.lookup(game, position, moves, store=self)
+
+    def period(
+        self, game: str | Game, upto: Size = computing.DEFAULT_PERIOD_UPTO, **options: Any
+    ) -> Period | None:
+        return computing.period(game, upto, store=self, **options)
+
+    def hunt(self, game: str | Game, upto: Size | None = None, **options: Any) -> Hunt:
+        return hunt(game, upto, store=self, **options)

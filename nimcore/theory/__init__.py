@@ -1,0 +1,1 @@
+"""Periods and their proofs, the sparse space, and plain search."""

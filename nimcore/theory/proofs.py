@@ -1,0 +1,55 @@
+"""Proving the period of a table by the theorem of its family."""
+
+from bisect import bisect_right
+
+from nimcore.base.arrays import Values
+from nimcore.games import Game
+from nimcore.theory.periods import Period
+from nimcore.theory.repeats import (
+    earlier_occurrence,
+    least_period,
+    least_preperiod,
+    nearest_recurrences,
+)
+from nimcore.theory.saltus import find_saltus
+
+
+def has_theorem(game: Game) -> bool:
+    return game.may_climb or game.proof_length(0, 1) is not None
+
+
+def find_period(game: Game, values: Values) -> Period | None:
+    """The period that `values` prove, by the theorem of the game's family."""
+    found = _find_level(game, values)
+    return find_saltus(game, values) if found is None and game.may_climb else found
+
+
+def _find_level(game: Game, values: Values) -> Period | None:
+    if game.proof_length(0, 1) is None:
+        return None
+    # With a provable period, the values from here on have all occurred one period earlier.
+    start = bisect_right(
+        range(len(values)), len(values), key=lambda heap: game.proof_length(heap, 1) or 0
+    )
+    earlier = earlier_occurrence(values, start) if 0 < start < len(values) else None
+    if earlier is None:
+        return None
+    period = least_period(values[earlier:], start - earlier)
+    found = Period(least_preperiod(values, period), period)
+    if is_long_enough(game, len(values), found):
+        return found
+    # A repeating code's proof may leave so short a tail that it recurs by chance.
+    for period in nearest_recurrences(values, len(values) - start):
+        found = Period(least_preperiod(values, period), period)
+        if is_long_enough(game, len(values), found):
+            return found
+    return None
+
+
+def is_long_enough(game: Game, count: int, period: Period) -> bool:
+    """Whether `count` values that repeat as `period` says amount to a proof.
+
+    Length alone never proves a saltus: `find_period` must see the values.
+    """
+    needed = game.proof_length(period.preperiod, period.period)
+    return needed is not None and needed <= count and not period.saltus

@@ -1,0 +1,92 @@
+"""Depth-first search, with a stack of its own so that long games do not overflow Python's."""
+
+from collections.abc import Iterator
+
+from nimcore.base.text import quoted
+from nimcore.errors import BadInput
+from nimcore.games import Game, Position
+from nimcore.theory.effort import Effort, OutOfReach
+
+# These bound the memory: about 40 MB of stack and 600 MB of positions.
+MAX_DEPTH = 25_000
+MAX_POSITIONS = 3_000_000
+# A search of more parts than this ends soon or never, so it is given up sooner.
+_MANY_PARTS = 8
+
+
+class _Node:
+    """A position being searched, and what its options have shown so far."""
+
+    __slots__ = ("followers", "losing", "position", "seen")
+
+    def __init__(self, position: Position, followers: Iterator[Position]) -> None:
+        self.position, self.followers = position, followers
+        self.seen: set[int] = set()
+        self.losing = 0
+
+
+class Search:
+    """Grundy values, or outcomes with 1 for a win. `known` holds only finished positions."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.known: dict[Position, int] = {}
+        self._needs_mex = game.dataset == "grundy"
+
+    def value(self, position: Position, effort: Effort) -> int:
+        game, known, simplest = self.game, self.known, self.game.simplest
+        position = simplest(position)
+        if position in known:
+            return known[position]
+        # Huge numbers cost more to add, to hash and to keep.
+        weight = 1 + max(position, default=0).bit_length() // 64
+        if len(position) > _MANY_PARTS:
+            weight *= 3
+        stack, path = [_Node(position, game.followers(position))], {position}
+        while stack:
+            node = stack[-1]
+            unknown = self._advance(node, effort, weight * (1 + len(node.position) // 4))
+            if unknown is None:
+                known[node.position] = value = self._verdict(node)
+                path.remove(stack.pop().position)
+                if stack:
+                    stack[-1].seen.add(value)
+                    stack[-1].losing += not value
+                continue
+            if unknown in path:
+                raise BadInput(
+                    f"In {game}, play can return to {quoted(game.position_text(unknown))}. "
+                    "Change the rules so that every game ends."
+                )
+            if len(stack) >= MAX_DEPTH:
+                raise OutOfReach(f"The search passed its limit of {MAX_DEPTH:,} moves in a line.")
+            if len(known) >= MAX_POSITIONS:
+                raise OutOfReach(f"The search passed its limit of {MAX_POSITIONS:,} positions.")
+            effort.spend(4 * weight)
+            stack.append(_Node(unknown, game.followers(unknown)))
+            path.add(unknown)
+        return known[position]
+
+    def _advance(self, node: _Node, effort: Effort, cost: int) -> Position | None:
+        """Read options until one is unknown, and give it. None if `node` can be judged."""
+        known, simplest, seen = self.known, self.game.simplest, node.seen
+        enough = None if self._needs_mex else self.game.blocks + 1
+        if node.losing == enough:
+            return None
+        for follower in node.followers:
+            effort.spend(cost)
+            follower = simplest(follower)
+            if (value := known.get(follower)) is None:
+                return follower
+            seen.add(value)
+            if not value:
+                node.losing += 1
+                if node.losing == enough:
+                    break
+        return None
+
+    def _verdict(self, node: _Node) -> int:
+        if self._needs_mex:
+            return min(set(range(len(node.seen) + 1)) - node.seen)
+        # In misère play the opponent must leave some move unbanned, and one that wins for them.
+        return int(node.losing > self.game.blocks or (self.game.is_misere and 1 not in node.seen))

@@ -1,0 +1,1 @@
+"""Tables, the sources of their values, and the record of a hunt."""
