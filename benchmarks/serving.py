@@ -27,6 +27,15 @@ import nimcore
 
 NIMCORE = [sys.executable, "-m", "nimcore"]
 OPEN_GAME, OPEN_HEAPS = "0.161", 100_000
+# A game, the bound on its heaps, the heaps in a position, and for the pipe how many positions.
+LOOKUPS = [("kayles", 100, 3), (OPEN_GAME, OPEN_HEAPS, 1)]
+PIPES = [
+    ("kayles", 100, 3, 100_000),
+    ("kayles", 1000, 1, 100_000),
+    ("nim", 10**6, 3, 60_000),
+    ("kayles", 10**6, 1, 60_000),
+    (OPEN_GAME, OPEN_HEAPS, 1, 60_000),
+]
 missed = []
 
 
@@ -96,21 +105,26 @@ async def look_up_together(url, game, asked, connections):
     return np.concatenate(await asyncio.gather(*(look_up(share.tolist()) for share in shares)))
 
 
+def lookup_rate(store, game, largest, heaps, connections=None):
+    """Lookups a second by so many plain clients, or else by `nimcore.connect`."""
+    asked = positions(3000, largest, heaps)
+    with serving(store) as (url, _), nimcore.connect(url) as client:
+        asyncio.run(look_up_together(url, game, asked[:800], 16))  # to warm up
+        began = perf_counter()
+        if connections:
+            values = asyncio.run(look_up_together(url, game, asked, connections))
+        else:
+            values = [client.lookup(game, position).grundy for position in asked]
+        rate = len(asked) / (perf_counter() - began)
+    check(nimcore.load(game, store=store), asked, values)
+    return rate
+
+
 def lookups(store):
-    for connections in (1, 16):
-        with serving(store) as (url, _), nimcore.connect(url) as client:
-            for game, largest, heaps in (("kayles", 100, 3), (OPEN_GAME, OPEN_HEAPS, 1)):
-                asked = positions(3000, largest, heaps)
-                asyncio.run(look_up_together(url, game, asked[:800], 16))  # to warm up
-                began = perf_counter()
-                if connections == 1:
-                    values = [client.lookup(game, position).grundy for position in asked]
-                else:
-                    values = asyncio.run(look_up_together(url, game, asked, connections))
-                rate = len(asked) / (perf_counter() - began)
-                check(nimcore.load(game, store=store), asked, values)
-                how = "connect()" if connections == 1 else "16 clients"
-                at_least(f"lookups a second, {game}, {heaps} x {largest:,}, {how}", rate, 1500)
+    for connections, how in ((None, "connect()"), (16, "16 clients")):
+        for game, largest, heaps in LOOKUPS:
+            rate = lookup_rate(store, game, largest, heaps, connections)
+            at_least(f"lookups a second, {game}, {heaps} x {largest:,}, {how}", rate, 1500)
 
 
 def neighbours(store):
@@ -138,13 +152,18 @@ def neighbours(store):
     report(what, f"{1000 * median(quick):.1f}, {1000 * max(quick):.0f}")
 
 
-def batches(store):
+def batch_rate(store):
     heaps = np.random.default_rng(1).integers(0, 10**9, 4_000_000)
     with serving(store) as (url, _), nimcore.connect(url) as client:
         table, began = client.load("kayles"), perf_counter()
         values = table[heaps]
-        at_least("heaps a second by batches", len(heaps) / (perf_counter() - began), 1_000_000)
+        rate = len(heaps) / (perf_counter() - began)
     assert np.array_equal(values, nimcore.load("kayles", store=store)[heaps])
+    return rate
+
+
+def batches(store):
+    at_least("heaps a second by batches", batch_rate(store), 1_000_000)
 
 
 def large(store):
@@ -169,24 +188,22 @@ def large(store):
         )
 
 
+def pipe_rate(store, game, largest, heaps, count):
+    asked = positions(count, largest, heaps)
+    lines = "".join(",".join(map(str, position)) + "\n" for position in asked).encode()
+    began = perf_counter()
+    command = [*NIMCORE, "lookup", game, "-", "--moves", "20", "--store", store]
+    printed = subprocess.run(command, input=lines, stdout=subprocess.PIPE, check=True).stdout
+    rate = len(asked) / (perf_counter() - began)
+    table = np.arange(largest) if game == "nim" else nimcore.load(game, store=store)
+    check(table, asked, [json.loads(line)["grundy"] for line in printed.splitlines()])
+    return rate
+
+
 def pipe(store):
-    for game, largest, heaps, moves, count in (
-        ("kayles", 100, 3, 20, 100_000),
-        ("kayles", 1000, 1, 20, 100_000),
-        ("nim", 10**6, 3, 20, 60_000),
-        ("kayles", 10**6, 1, 20, 60_000),
-        (OPEN_GAME, OPEN_HEAPS, 1, 20, 60_000),
-    ):
-        asked = positions(count, largest, heaps)
-        lines = "".join(",".join(map(str, position)) + "\n" for position in asked).encode()
-        began = perf_counter()
-        command = [*NIMCORE, "lookup", game, "-", "--moves", str(moves), "--store", store]
-        printed = subprocess.run(command, input=lines, stdout=subprocess.PIPE, check=True).stdout
-        rate = len(asked) / (perf_counter() - began)
-        table = np.arange(largest) if game == "nim" else nimcore.load(game, store=store)
-        check(table, asked, [json.loads(line)["grundy"] for line in printed.splitlines()])
-        what = f"positions a second by stdin, {game}, {heaps} x {largest:,}, --moves {moves}"
-        at_least(what, rate, 20_000)
+    for game, largest, heaps, count in PIPES:
+        what = f"positions a second by stdin, {game}, {heaps} x {largest:,}, --moves 20"
+        at_least(what, pipe_rate(store, game, largest, heaps, count), 20_000)
 
 
 async def hammer(url, seed, deadline, statuses, claims, lengths):
@@ -242,11 +259,15 @@ def load(store):
     )
 
 
+def fill(store):
+    nimcore.compute("kayles", 10**6, store=store)
+    nimcore.compute(OPEN_GAME, OPEN_HEAPS, store=store)
+
+
 def main():
     parts = {part.__name__: part for part in (lookups, neighbours, batches, large, pipe, load)}
     with tempfile.TemporaryDirectory() as store:
-        nimcore.compute("kayles", 10**6, store=store)
-        nimcore.compute(OPEN_GAME, OPEN_HEAPS, store=store)
+        fill(store)
         for name in sys.argv[1:] or parts:
             parts[name](store)
     sys.exit(bool(missed))
