@@ -45,11 +45,11 @@ def hunt_rate(store, game, upto):
 GROUPS = {
     "kernels": {
         "sparse octal, 0.161": partial(table_rate, game="0.161", upto=2**23),
-        "dense octal, 0.007": partial(table_rate, game="0.007", upto=2**16),
+        "dense octal, 0.007": partial(table_rate, game="0.007", upto=2**15),
         "subtraction, sub:1,3,4": partial(table_rate, game="sub:1,3,4", upto=10**8),
-        "subtraction, sub:squares": partial(table_rate, game="sub:squares", upto=10**6),
+        "subtraction, sub:squares": partial(table_rate, game="sub:squares", upto=2**19),
         "Nim, three piles": partial(table_rate, game="nim", upto=(255,) * 3),
-        "hunt, 0.106": partial(hunt_rate, game="0.106", upto=2**26),
+        "hunt, 0.106": partial(hunt_rate, game="0.106", upto=2**25),
     },
     "pipe": {
         f"pipe, {game}, {heaps} x {largest:,}": partial(
