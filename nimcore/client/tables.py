@@ -111,9 +111,9 @@ class RemoteTable:
             numbers = list(map(int, values))
             return np.array(numbers, np.int64 if max(numbers) < 1 << 62 else object)
         reply = self._connections.request("values", query | {"format": "npy"}, body)
-        if reply.headers.get(b"nimcore-invalid", b"None").decode() != str(self.invalid):
+        if reply.headers.get("nimcore-invalid", "None") != str(self.invalid):
             raise StoreError(f"The table of {self.game} has changed its type. Load it again.")
-        fetched: Values = np.load(io.BytesIO(reply.content), allow_pickle=False)
+        fetched: Values = np.load(io.BytesIO(reply.data), allow_pickle=False)
         return fetched
 
 

@@ -92,7 +92,9 @@ def test_threads_share_a_client_and_it_pickles(client):
 
 def test_a_closed_connection_is_opened_again(client):
     client.lookup("nim", 3)
-    client._connections._idle[0].shutdown(socket.SHUT_RDWR)
+    client._connections._pools.connection_from_url(client.url).pool.queue[-1].sock.shutdown(
+        socket.SHUT_RDWR
+    )
     assert client.lookup("nim", 4).grundy == 4
 
 
