@@ -7,7 +7,12 @@ from nimcore.errors import NimcoreError
 
 # Games joined into one linear program, so that the solver's overhead is shared.
 _BATCH_ENTRIES = 4096
-_TOLERANCES = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+_OPTIONS: dict[str, bool | float | str] = {
+    "output_flag": False,
+    "solver": "simplex",
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+}
 
 
 def strategies(payoffs: Values) -> tuple[Values, Values]:
@@ -34,19 +39,27 @@ def _neat(values: Values) -> Values:
 
 
 def _solve(games: Values) -> tuple[Values, Values]:
-    from scipy.optimize import linprog
-    from scipy.sparse import csr_array
+    import highspy
 
     count, height, width = games.shape
     # Scaled to lie from 1 to 2: find the least total weight of rows that gives each column 1.
     least = games.min(axis=(1, 2), keepdims=True)
     scaled = 1 + (games - least) / (games.max(axis=(1, 2), keepdims=True) - least)
-    game, row, column = np.indices(games.shape).reshape(3, -1)
-    limits = csr_array((-scaled.ravel(), (game * width + column, game * height + row)))
-    weights, ones = np.ones(count * height), np.ones(count * width)
-    solved = linprog(weights, limits, -ones, method="highs-ds", options=_TOLERANCES)
-    if not solved.success:
-        raise NimcoreError(f"SciPy could not solve a matrix game: {solved.message}")
-    rows = np.maximum(solved.x.reshape(count, height), 0)
-    columns = np.maximum(-solved.ineqlin.marginals.reshape(count, width), 0)
+    solver = highspy.Highs()
+    for name, value in _OPTIONS.items():
+        solver.setOptionValue(name, value)
+    weights, limits = count * height, count * width
+    solver.addVars(weights, np.zeros(weights), np.full(weights, np.inf))
+    solver.changeColsCost(weights, np.arange(weights, dtype=np.int32), np.ones(weights))
+    # Each column of each game is one limit, on the weights of that game's rows.
+    places = np.arange(weights, dtype=np.int32).reshape(count, height).repeat(width, axis=0)
+    starts = np.arange(0, games.size, height, dtype=np.int32)
+    bounds = np.ones(limits), np.full(limits, np.inf)
+    solver.addRows(limits, *bounds, games.size, starts, places.ravel(), scaled.mT.ravel())
+    solver.run()
+    if (status := solver.getModelStatus()) != highspy.HighsModelStatus.kOptimal:
+        raise NimcoreError(f"HiGHS could not solve a matrix game: {status.name}.")
+    solved = solver.getSolution()
+    rows = np.maximum(solved.col_value, 0).reshape(count, height)
+    columns = np.maximum(solved.row_dual, 0).reshape(count, width)
     return rows / rows.sum(axis=1, keepdims=True), columns / columns.sum(axis=1, keepdims=True)

@@ -110,15 +110,20 @@ def _matrix_value(payoffs: Values) -> float:
         return float(sure)
     if not np.isfinite(payoffs).all():
         return math.nan
-    from scipy.optimize import linprog
+    import highspy
 
-    height, width = payoffs.shape
-    solved = linprog(
-        [0] * height + [-1],
-        np.column_stack([-payoffs.T, np.ones(width)]),
-        np.zeros(width),
-        [[1] * height + [0]],
-        [1],
-        options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
-    )
-    return float(-solved.fun) if solved.success else math.nan
+    solver = highspy.Highs()
+    solver.setOptionValue("output_flag", False)
+    solver.setOptionValue("primal_feasibility_tolerance", 1e-10)
+    solver.setOptionValue("dual_feasibility_tolerance", 1e-10)
+    # The unknowns are each row's share, and last the value, which is to be greatest.
+    height = len(payoffs)
+    unknowns = np.arange(height + 1, dtype=np.int32)
+    solver.addVars(height + 1, np.zeros(height + 1), np.full(height + 1, np.inf))
+    solver.changeColCost(height, -1)
+    solver.addRow(1, 1, height, unknowns[:-1], np.ones(height))
+    for column in payoffs.T:
+        solver.addRow(0, np.inf, height + 1, unknowns, np.append(column, -1))
+    solver.run()
+    is_solved = solver.getModelStatus() == highspy.HighsModelStatus.kOptimal
+    return float(solver.getSolution().col_value[height]) if is_solved else math.nan
