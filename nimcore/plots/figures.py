@@ -3,11 +3,11 @@
 import io
 import os
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nimcore.base.outputs import format_of, output_path, write_output
 from nimcore.base.sizes import Size, Sizes, positive, sizes
 from nimcore.base.text import quoted
 from nimcore.engine.computing import compute
@@ -17,7 +17,6 @@ from nimcore.errors import BadInput, NimcoreError, TooLarge
 from nimcore.games import Game, HeapGame
 from nimcore.games import game as parse_game
 from nimcore.storage.folder import Location
-from nimcore.storage.results import result_path, write_result
 from nimcore.studies.sequences import last_heap, sequence_table
 from nimcore.values.tables import Table
 
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 KINDS = ("values", "histogram", "rare", "folded", "grid")
-FORMATS = (".png", ".svg", ".pdf")
+FORMATS = ("png", "svg", "pdf")
 # A larger grid has a hundred cells to each pixel.
 MAX_GRID_CELLS = 10**8
 _DOTS_PER_INCH = 150
@@ -50,7 +49,8 @@ def plot(
     game, bounds = parse_game(game), sizes(upto, "bound")
     kind = _kind(game, bounds, kind, width)
     across = None if width is None else positive(width, "width")
-    path = None if output is None else _picture_path(output)
+    path = None if output is None else output_path(output)
+    form = path and format_of(path, FORMATS)
     try:
         import_module("matplotlib")
     except ImportError as error:
@@ -78,8 +78,8 @@ def plot(
             sparseness.draw_rare(figure, table, last)
     if path:
         picture = io.BytesIO()
-        figure.savefig(picture, format=path.suffix[1:].lower(), dpi=_DOTS_PER_INCH)
-        write_result(path, picture.getvalue())
+        figure.savefig(picture, format=form, dpi=_DOTS_PER_INCH)
+        write_output(path, [picture.getvalue()])
     return figure
 
 
@@ -92,13 +92,6 @@ def _kind(game: Game, bounds: tuple[int, ...], kind: str | None, width: Size | N
     if width is not None and kind != "folded":
         raise BadInput("Only a folded plot has a width. Use --kind folded, or leave it out.")
     return kind
-
-
-def _picture_path(output: str | os.PathLike[str]) -> Path:
-    path = result_path(output)
-    if path.suffix.lower() not in FORMATS:
-        raise BadInput(f"{quoted(path.name)} names no format. End it in {', '.join(FORMATS)}.")
-    return path
 
 
 def _two_piles(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from nimcore.base.outputs import format_of, output_path, write_output
 from nimcore.cli import options, statuses
 from nimcore.cli.output import progress_bar
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from nimcore.engine.runs import Progress
 
 _FORMS = ("text", "json", "csv", "markdown", "html")
-_SUFFIXES = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".htm": "html"}
 # A log gets a line of progress this often.
 _LOG_SECONDS = 10
 
@@ -52,14 +52,13 @@ def command(
       nimcore survey subsets:1-6 --output report.html
     """
     from nimcore.render.surveys import summary, survey_text
-    from nimcore.storage.results import result_path, write_result
     from nimcore.surveys import survey
 
     # Dask logs tracebacks for a lost cluster, which the survey reports in a line.
     logging.getLogger("distributed.client").disabled = True
-    path = None if output in (None, "-") else result_path(output or "")
-    form = "markdown" if form == "md" else form
-    form = form or _SUFFIXES.get(path.suffix.lower() if path else "", "text")
+    path = output_path(output)
+    named = format_of(path, _FORMS, "text")
+    form = "markdown" if form == "md" else form or named
     with _progress() as progress:
         rows = survey(
             patterns,
@@ -71,10 +70,7 @@ def command(
             resume=not fresh,
             progress=progress,
         )
-    if path:
-        write_result(path, survey_text(rows, form).encode())
-    else:
-        click.echo(survey_text(rows, form), nl=False)
+    write_output(path, [survey_text(rows, form).encode()])
     failures = [row for row in rows if row.error]
     for row in failures[:10]:
         click.echo(f"{row.game} failed: {row.error}", err=True)

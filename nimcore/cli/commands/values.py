@@ -1,17 +1,15 @@
-import os
 import sys
-from collections.abc import Iterable
-from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
 import nimcore
+from nimcore.base.outputs import STDOUT, format_of, output_path, write_output
 from nimcore.cli import options
 from nimcore.cli.output import progress_bar
 from nimcore.errors import BadInput
 
-_FORMS = {".npy": "npy", ".json": "json", ".csv": "csv"}
+_FORMATS = ("text", "json", "csv", "bfile", "npy")
 
 
 @click.command("values")
@@ -20,7 +18,7 @@ _FORMS = {".npy": "npy", ".json": "json", ".csv": "csv"}
 @options.upto("The last heap, or the last of each pile, as in 30,30.")
 @click.option(
     "--output",
-    type=click.Path(dir_okay=False, allow_dash=True),
+    metavar="FILE",
     default="-",
     help="Write to this file. A name ending in .npy, .json or .csv sets the format.",
 )
@@ -45,9 +43,14 @@ def command(
 
     rules = nimcore.game(game)
     box = read_box(first, rules.bounds(upto))
+    path = output_path(output)
+    named = format_of(path, _FORMATS, form)
     if click.get_current_context().get_parameter_source("form") is ParameterSource.DEFAULT:
-        form = _FORMS.get(Path(output).suffix.lower(), form)
-    _check_request(form, output, len(box))
+        form = named
+    if form == "bfile" and len(box) > 1:
+        raise BadInput("A b-file has one index. Give one bound, or use --format csv.")
+    if form == "npy" and path is STDOUT and sys.stdout.isatty():
+        raise BadInput("npy is binary. Add --output values.npy, or send it to a pipe.")
     with progress_bar(rules.spec) as progress:
         if len(box) == 1:
             table = covering_table(rules, box[0], threads, store, progress)
@@ -55,34 +58,8 @@ def command(
             bounds = [axis[-1] for axis in box]
             table = nimcore.compute(rules, bounds, threads, store=store, progress=progress)
     if form != "npy":
-        _write((text.encode() for text in range_text(table, box, form)), output)
+        write_output(path, map(str.encode, range_text(table, box, form)))
         return
-    _write(range_npy(table, box), output)
+    write_output(path, range_npy(table, box))
     if table.invalid is not None:
         click.echo(f"Cells that are no position hold {table.invalid}.", err=True)
-
-
-def _check_request(form: str, output: str, axes: int) -> None:
-    if form == "bfile" and axes > 1:
-        raise BadInput("A b-file has one index. Give one bound, or use --format csv.")
-    if form == "npy" and output == "-" and sys.stdout.isatty():
-        raise BadInput("npy is binary. Add --output values.npy, or send it to a pipe.")
-    if not output or not Path(output).parent.is_dir():
-        raise BadInput(f"There is no folder to hold {output!r}. Make it, or pick another file.")
-
-
-def _write(pieces: Iterable[bytes], output: str) -> None:
-    from nimcore.base.atomic import replacing
-
-    path = Path(output)
-    if output == "-":
-        for piece in pieces:
-            while piece:  # under `python -u`, a write may take only a part
-                piece = piece[sys.stdout.buffer.write(piece) :]
-    elif path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-        with path.open("wb") as device:
-            device.writelines(pieces)
-    else:
-        path = path.resolve()
-        with replacing(path, path.with_name(f".nimcore-{os.getpid()}.draft")) as file:
-            file.writelines(pieces)
