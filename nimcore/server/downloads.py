@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import BinaryIO
 
 from starlette.requests import Request
@@ -11,29 +10,33 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from nimcore.base.atomic import reporting
-from nimcore.server.catalog import Catalog, version
-from nimcore.server.lanes import Budget, Lanes
+from nimcore.server.catalog import version
 from nimcore.server.questions import Query
 from nimcore.server.replies import CHANGING, error_reply
+from nimcore.server.routes import GAME, PILES, route
+from nimcore.server.schemas import BINARY, ERROR, content
 
 _CHUNK = 1 << 19
 _MEDIA_TYPE = "application/x-hdf5"
+_REPLIES = {
+    "200": content("The whole file.", BINARY, _MEDIA_TYPE),
+    "206": content("The bytes that Range names.", BINARY, _MEDIA_TYPE),
+    "304": {"description": "If-None-Match names this version."},
+    "412": content("If-Match names another version.", ERROR),
+    "416": content("Range lies outside the file.", ERROR),
+}
 
 
-async def table_file(request: Request, catalog: Catalog, lanes: Lanes) -> Response:
-    query = Query(request, ("game", "piles"))
-
-    def find(budget: Budget) -> Path:
-        table = catalog.load(query.game(), query.piles(), budget)
-        return catalog.folder.file(table.game, table.values.ndim)
-
-    path = await lanes.run(find)
+@route("/v1/file", "The HDF5 file, with Range and ETag.", None, GAME, PILES, replies=_REPLIES)
+def file(query: Query) -> Response:
+    table = query.catalog.load(query.game(), query.piles(), query.budget)
+    path = query.catalog.folder.file(table.game, table.values.ndim)
     # The headers and the bytes come from one handle, since `compute` may replace the path.
     with reporting(f"read {path}"):
-        file = path.open("rb")
-    response = _respond(request, file, path.name)
+        opened = path.open("rb")
+    response = _respond(query.request, opened, path.name)
     if not isinstance(response, _Download):
-        file.close()
+        opened.close()
     return response
 
 

@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from starlette.requests import Request
 from starlette.responses import Response
 
 from nimcore.base.arrays import Values
@@ -13,10 +12,11 @@ from nimcore.errors import BadInput
 from nimcore.render.ranges import Box, listed
 from nimcore.render.records import LARGEST_JSON_INTEGER
 from nimcore.server import limits
-from nimcore.server.catalog import Catalog
-from nimcore.server.lanes import Budget, Lanes
+from nimcore.server.lanes import Budget
 from nimcore.server.questions import Query
 from nimcore.server.replies import SETTLED, json_reply
+from nimcore.server.routes import FROM, GAME, UPTO, parameter, route
+from nimcore.server.schemas import COUNT, FLAG, TEXT, VALUE, fields, list_of, named
 from nimcore.values.tables import Table
 
 _ROWS = 96
@@ -27,9 +27,42 @@ _SCANNED = 1 << 31
 _PIECE = 1 << 22
 _GRID_SIDE = 160
 
+_COLUMNS = parameter(
+    "columns", "Default: 512.", schema=COUNT | {"minimum": 1, "maximum": limits.OVERVIEW_COLUMNS}
+)
+_OVERVIEW = {
+    "game": TEXT,
+    "edges": list_of(COUNT, "Column i has the heaps from edges[i] to edges[i + 1] - 1."),
+    "low": list_of(VALUE, "The least value of each column."),
+    "high": list_of(VALUE, "The greatest value of each column."),
+    "exact": FLAG | {"description": "False if low and high come from a sample."},
+    "bottom": VALUE,
+    "row_height": VALUE,
+    "counts": list_of(
+        list_of(COUNT),
+        "For each column, a histogram of up to 1,024 of its heaps. "
+        "Row r starts at the value bottom + r * row_height.",
+    ),
+}
+_GRID = {
+    "game": TEXT,
+    "from": list_of(COUNT),
+    "upto": list_of(COUNT),
+    "steps": list_of(COUNT, "A block's length along the first two axes."),
+    "least": list_of(list_of(VALUE), "The least value of each block."),
+}
 
-async def overview(request: Request, catalog: Catalog, lanes: Lanes) -> Response:
-    query = Query(request, ("game", "from", "upto", "columns"))
+
+@route(
+    "/v1/overview",
+    "A range reduced to columns.",
+    named("Overview", fields(_OVERVIEW)),
+    GAME,
+    FROM,
+    UPTO,
+    _COLUMNS,
+)
+def overview(query: Query) -> Response:
     game = query.game()
     box = query.box(game)
     if len(box) > 1:
@@ -37,26 +70,27 @@ async def overview(request: Request, catalog: Catalog, lanes: Lanes) -> Response
     limits.check(box[0].stop, LARGEST_JSON_INTEGER, "heaps", "/v1/values reaches further.")
     if not (columns := query.count("columns", 512, limits.OVERVIEW_COLUMNS)):
         raise BadInput("The parameter columns is 0. Give 1 or more.")
-
-    def work(budget: Budget) -> Response:
-        table = catalog.source(budget)(game, (box[0][-1],))
-        return json_reply(_columns(table, box[0], columns, budget), SETTLED)
-
-    return await lanes.run_bulk(work)
+    query.enter_bulk_lane()
+    table = query.table(game, [box[0][-1]])
+    return json_reply(_columns(table, box[0], columns, query.budget), SETTLED)
 
 
-async def grid(request: Request, catalog: Catalog, lanes: Lanes) -> Response:
-    query = Query(request, ("game", "from", "upto"))
+@route(
+    "/v1/grid",
+    "Two piles of a table reduced to blocks.",
+    named("Grid", fields(_GRID)),
+    GAME | {"example": "nim"},
+    FROM,
+    UPTO | {"example": "3,3,0"},
+)
+def grid(query: Query) -> Response:
     game = query.game()
     box = query.box(game)
     if len(box) < 2 or any(axis[1:] for axis in box[2:]):
         raise BadInput("A grid spans the first two piles. Give the others the same from and upto.")
-
-    def work(budget: Budget) -> Response:
-        table = catalog.source(budget)(game, tuple(axis[-1] for axis in box))
-        return json_reply(_blocks(table, box, budget), SETTLED)
-
-    return await lanes.run_bulk(work)
+    query.enter_bulk_lane()
+    table = query.table(game, (axis[-1] for axis in box))
+    return json_reply(_blocks(table, box, query.budget), SETTLED)
 
 
 def _columns(table: Table, heaps: range, columns: int, budget: Budget) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from starlette.requests import Request
 from starlette.responses import Response
 
 from nimcore.answers import DEFAULT_MOVES, answer
@@ -11,50 +10,74 @@ from nimcore.errors import BadInput
 from nimcore.games import Game, Move, Position
 from nimcore.render.lines import answer_json
 from nimcore.server import limits
-from nimcore.server.catalog import Catalog
-from nimcore.server.lanes import Budget, Lanes
+from nimcore.server.lanes import Budget
 from nimcore.server.questions import Query
 from nimcore.server.replies import SETTLED, json_reply, reply
+from nimcore.server.routes import GAME, parameter, route
+from nimcore.server.schemas import (
+    COUNT,
+    FLAG,
+    NULL,
+    SHARE,
+    TEXT,
+    WHOLE,
+    either,
+    fields,
+    list_of,
+    mapping,
+    named,
+)
+
+_MOVE = named("Move", fields({"to": TEXT, "text": TEXT}))
+_LISTED = {"game": TEXT, "position": TEXT, "moves": list_of(_MOVE), "more_moves": FLAG}
+_ANSWER = fields(
+    _LISTED | {"outcome": {"enum": ["win", "loss", None]}, "grundy": either(WHOLE, NULL)},
+    {
+        "probability": SHARE,
+        "pile": either(COUNT, NULL) | {"description": "In coin, the pile to name, from 1."},
+        "strategies": mapping(mapping(SHARE))
+        | {"description": "In coin, how often each role should pick each number."},
+    },
+)
+_MOST_MOVES = COUNT | {"maximum": limits.MOVES, "default": DEFAULT_MOVES}
+_ASKED = (
+    GAME,
+    parameter("position", "Its parts, joined by commas.", "5,8,11"),
+    parameter("moves", "The most to list.", schema=_MOST_MOVES),
+)
+_TO = parameter("to", "List only the move to this position, if there is one.")
 
 
-async def lookup(request: Request, catalog: Catalog, lanes: Lanes) -> Response:
-    query = Query(request, ("game", "position", "moves"))
-    moves = query.count("moves", DEFAULT_MOVES, limits.MOVES)
-
-    def work(budget: Budget) -> Response:
-        game = query.game()
-        position = query.position(game)
-        if game.dataset == "probability":  # its matrix games may have to load SciPy
-            budget.leave_loop()
-        found = answer(game, position, catalog.source(budget), moves, budget.watch)
-        return reply(answer_json(found), "application/json", SETTLED)
-
-    return await lanes.run(work)
-
-
-async def legal_moves(request: Request, catalog: Catalog, lanes: Lanes) -> Response:
-    query = Query(request, ("game", "position", "moves", "to"))
+@route("/v1/lookup", "Outcome, value and winning moves.", named("Answer", _ANSWER), *_ASKED)
+def lookup(query: Query) -> Response:
     most = query.count("moves", DEFAULT_MOVES, limits.MOVES)
+    game, budget = query.game(), query.budget
+    position = query.position(game)
+    if game.dataset == "probability":  # its matrix games may have to load their solver
+        budget.leave_loop()
+    found = answer(game, position, query.catalog.source(budget), most, budget.watch)
+    return reply(answer_json(found), "application/json", SETTLED)
 
-    def work(budget: Budget) -> Response:
-        game = query.game()
-        position = query.position(game)
-        if not game.playable:
-            raise BadInput(f"A turn of {game} is more than a move, so it has no list of moves.")
-        moves = _watched(game.moves(position), budget)
-        if "to" in query:
-            listed = _leading_to(query.position(game, "to"), game, moves)
-        else:
-            listed = list(islice(game.distinct(moves), most + 1))
-        record = {
-            "game": game.spec,
-            "position": game.position_text(position),
-            "moves": [{"to": move.to, "text": move.text} for move in listed[:most]],
-            "more_moves": len(listed) > most,
-        }
-        return json_reply(record, SETTLED)
 
-    return await lanes.run(work)
+@route("/v1/moves", "Legal moves.", named("Moves", fields(_LISTED)), *_ASKED, _TO, name="moves")
+def legal_moves(query: Query) -> Response:
+    most = query.count("moves", DEFAULT_MOVES, limits.MOVES)
+    game = query.game()
+    position = query.position(game)
+    if not game.playable:
+        raise BadInput(f"A turn of {game} is more than a move, so it has no list of moves.")
+    moves = _watched(game.moves(position), query.budget)
+    if "to" in query:
+        listed = _leading_to(query.position(game, "to"), game, moves)
+    else:
+        listed = list(islice(game.distinct(moves), most + 1))
+    record = {
+        "game": game.spec,
+        "position": game.position_text(position),
+        "moves": [{"to": move.to, "text": move.text} for move in listed[:most]],
+        "more_moves": len(listed) > most,
+    }
+    return json_reply(record, SETTLED)
 
 
 def _watched(moves: Iterator[Move], budget: Budget) -> Iterator[Move]:

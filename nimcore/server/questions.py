@@ -1,6 +1,6 @@
 """Reading and checking what a request asks."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from urllib.parse import parse_qsl
 
 from starlette.requests import Request
@@ -14,15 +14,29 @@ from nimcore.games.families.minim import Minim
 from nimcore.games.misere import normal_play
 from nimcore.render.ranges import Box, read_box
 from nimcore.server import limits
+from nimcore.server.catalog import Catalog
+from nimcore.server.lanes import Budget
+from nimcore.values.tables import Table
 
 _TOO_MANY_AXES = "No table has so many."
 
 
-class Query:
-    """The parameters of an address. Any but `names` is refused, since it is surely a slip."""
+class NeedsBulkLane(Exception):
+    pass
 
-    def __init__(self, request: Request, names: Collection[str]) -> None:
-        text = request.scope["query_string"]
+
+class Query:
+    """What a handler gets: the request, its parameters, the tables and the time for this attempt.
+
+    A parameter not among `names` is refused, since it is surely a slip.
+    """
+
+    budget: Budget
+
+    def __init__(self, request: Request, names: Collection[str], catalog: Catalog) -> None:
+        self.request, self.catalog = request, catalog
+        self.body, self.is_in_bulk_lane = bytearray(), False
+        text = request.scope["query_string"] if names else b""
         limits.check(len(text), limits.QUERY_BYTES, "bytes of query", "Send a shorter one.")
         self._given: dict[str, str] = {}
         for name, value in parse_qsl(text.decode(errors="replace"), keep_blank_values=True):
@@ -30,6 +44,15 @@ class Query:
             if name in self._given:
                 raise BadInput(f"The parameter {name} is given twice. Keep one.")
             self._given[name] = value
+
+    def enter_bulk_lane(self) -> None:
+        """Call after the checks, and before work on many values."""
+        if not self.is_in_bulk_lane:
+            self.is_in_bulk_lane = True
+            raise NeedsBulkLane
+
+    def table(self, game: Game, bounds: Iterable[int]) -> Table:
+        return self.catalog.source(self.budget)(game, tuple(bounds))
 
     def __contains__(self, name: str) -> bool:
         return name in self._given

@@ -9,77 +9,114 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from starlette.requests import Request
 from starlette.responses import Response
 
 from nimcore.base.arrays import Values
 from nimcore.base.sizes import MAX_DIGITS, size
 from nimcore.errors import BadInput, NotKnown, TooLarge
 from nimcore.games import Game, Position
-from nimcore.render.ranges import Box, array_json, json_head, narrowed
+from nimcore.render.ranges import array_json, json_head, narrowed
 from nimcore.server import limits
-from nimcore.server.catalog import Catalog
-from nimcore.server.lanes import Budget, Lanes
-from nimcore.server.questions import Query, check_name, read_body, read_cell, read_format, read_game
+from nimcore.server.lanes import Budget
+from nimcore.server.questions import Query, check_name, read_cell, read_format, read_game
 from nimcore.server.replies import SETTLED, reply
+from nimcore.server.routes import FROM, GAME, UPTO, parameter, route
+from nimcore.server.schemas import (
+    BINARY,
+    COUNT,
+    TEXT,
+    VALUE,
+    WHOLE,
+    Schema,
+    content,
+    either,
+    fields,
+    list_of,
+    named,
+)
 
 # Heaps read between two looks at the clock. Requests no larger start on the event loop.
 _PIECE = 1 << 12
 _IN_PIECES = "Ask for them in pieces."
 _BODY = 'Send JSON such as {"game": "0.77", "heaps": [7, "1000000000000000000"]}.'
 
+_FORMATS = {"enum": ["json", "npy"]}
+_FORMAT = parameter("format", "npy is NumPy's format.", schema=_FORMATS)
+_VALUES = named(
+    "Values",
+    list_of(either(VALUE, {"$ref": "#/components/schemas/Values"})),
+    "Nested once for each further axis.",
+)
+_RANGE = fields({"game": TEXT, "from": either(WHOLE, list_of(WHOLE)), "values": _VALUES})
+_BATCH = fields({"game": TEXT, "values": list_of(VALUE)})
+_HEAPS = list_of(either(COUNT, TEXT)) | {"maxItems": limits.VALUES}
+_PILES = list_of(_HEAPS, "Instead of heaps: a list of indices for each axis.")
+_REQUEST = fields({"game": TEXT}, {"heaps": _HEAPS, "piles": _PILES, "format": _FORMATS})
+_REQUEST["examples"] = [{"game": "0.77", "heaps": [7, "1000000000000000000"]}]
 
-async def value_range(request: Request, catalog: Catalog, lanes: Lanes) -> Response:
-    query = Query(request, ("game", "from", "upto", "format"))
+
+def _json_or_npy(schema: Schema) -> Schema:
+    success = content("The values.", schema)
+    success["content"]["application/octet-stream"] = {"schema": BINARY}
+    invalid = {"description": "In npy, the value of a cell that is no position.", "schema": TEXT}
+    return {"200": success | {"headers": {"Nimcore-Invalid": invalid}}}
+
+
+@route(
+    "/v1/values",
+    "A range of values.",
+    None,
+    GAME,
+    FROM,
+    UPTO,
+    _FORMAT,
+    name="range",
+    replies=_json_or_npy(named("Range", _RANGE)),
+)
+def value_range(query: Query) -> Response:
     game, form = query.game(), read_format(query.text("format", "json"))
     box = query.box(game)
     count = math.prod(axis.stop - axis.start for axis in box)
     limits.check(count, limits.VALUES, "values in a range", _IN_PIECES)
     digits = count * limits.digits(box[0].stop)
     limits.check(digits, limits.BATCH_DIGITS, "digits of heaps", _IN_PIECES)
-
-    def work(budget: Budget) -> Response:
-        values, invalid = _range(game, box, catalog, budget)
-        return _values_reply(json_head(game, box), values, invalid, form, SETTLED)
-
-    return await (lanes.run if count <= _PIECE else lanes.run_bulk)(work)
-
-
-async def value_batch(request: Request, catalog: Catalog, lanes: Lanes) -> Response:
-    query = Query(request, ("format",))
-    body = await read_body(request)
-
-    def work(budget: Budget) -> Response:
-        given = _parse(body)
-        game = read_game(given["game"])
-        form = read_format(given.get("format", query.text("format", "json")))
-        axes = _axes(given, budget)
-        values, invalid = _batch(game, axes, catalog, budget)
-        head = f'{{"game": {json.dumps(game.spec)}, "values": '
-        return _values_reply(head, values, invalid, form, "no-store")
-
-    return await (lanes.run if len(body) <= 4 * _PIECE else lanes.run_bulk)(work)
-
-
-def _range(game: Game, box: Box, catalog: Catalog, budget: Budget) -> tuple[Values, Any]:
+    if count > _PIECE:
+        query.enter_bulk_lane()
     try:
-        table = catalog.source(budget)(game, tuple(axis[-1] for axis in box))
+        table = query.table(game, (axis[-1] for axis in box))
+        values, invalid = table[tuple(slice(axis.start, axis.stop) for axis in box)], table.invalid
     except NotKnown as unknown:
-        values, invalid = _by_formula(game, product(*box), budget, unknown)
-        return values.reshape([len(axis) for axis in box]), invalid
-    return table[tuple(slice(axis.start, axis.stop) for axis in box)], table.invalid
+        values, invalid = _by_formula(game, product(*box), query.budget, unknown)
+        values = values.reshape([len(axis) for axis in box])
+    return _values_reply(json_head(game, box), values, invalid, form, SETTLED)
 
 
-def _batch(game: Game, axes: list[Values], catalog: Catalog, budget: Budget) -> tuple[Values, Any]:
+@route(
+    "/v1/values",
+    "The values of many heaps.",
+    None,
+    _FORMAT,
+    body=content("Heaps or piles.", named("BatchRequest", _REQUEST)),
+    replies=_json_or_npy(named("Batch", _BATCH)),
+)
+def batch(query: Query) -> Response:
+    if len(query.body) > 4 * _PIECE:
+        query.enter_bulk_lane()
+    given = _parse(query.body)
+    game = read_game(given["game"])
+    form = read_format(given.get("format", query.text("format", "json")))
+    axes = _axes(given, query.budget)
     bounds = read_cell(game, [int(axis.max(initial=0)) for axis in axes])
     if len(bounds) != len(axes):
         raise BadInput(f"A table of {game} has {len(bounds)} axes. Send piles, a list for each.")
     try:
-        table = catalog.source(budget)(game, bounds)
+        table = query.table(game, bounds)
+        values, invalid = table[tuple(axes)], table.invalid
     except NotKnown as unknown:
         cells = zip(*(axis.tolist() for axis in axes), strict=True)
-        return _by_formula(game, cells, budget, unknown)
-    return table[tuple(axes)], table.invalid
+        values, invalid = _by_formula(game, cells, query.budget, unknown)
+    head = f'{{"game": {json.dumps(game.spec)}, "values": '
+    return _values_reply(head, values, invalid, form, "no-store")
 
 
 def _by_formula(
@@ -114,7 +151,7 @@ def _parse(body: bytearray) -> dict[str, Any]:
     if not isinstance(given, dict) or "game" not in given:
         raise BadInput(f"The body names no game. {_BODY}")
     for name in given:
-        check_name(name, ("game", "heaps", "piles", "format"))
+        check_name(name, _REQUEST["properties"])
     return given
 
 

@@ -1,0 +1,80 @@
+"""The routes that say what is served: tables, their periods, and games."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from nimcore.games.registry import FAMILIES, NAMES
+from nimcore.render.records import period_record
+from nimcore.server.catalog import served_record
+from nimcore.server.questions import Query
+from nimcore.server.replies import CHANGING, SETTLED, json_reply
+from nimcore.server.routes import GAME, PILES, parameter, route
+from nimcore.server.schemas import (
+    COUNT,
+    FLAG,
+    NULL,
+    TEXT,
+    WHOLE,
+    either,
+    fields,
+    list_of,
+    mapping,
+    named,
+)
+
+_PROOF = {"game": TEXT, "proved": FLAG} | dict.fromkeys(
+    ("preperiod", "period", "saltus"), either(WHOLE, NULL)
+)
+_EXTENT = {
+    "upto": either(WHOLE, list_of(WHOLE)),
+    "piles": COUNT,
+    "dataset": {"enum": ["grundy", "outcome", "probability"]},
+    "type": TEXT,
+    "bytes": COUNT,
+    "sha256": TEXT,
+    "invalid": either(WHOLE, {"type": "number"}, NULL),
+}
+_TABLE = named("Table", fields(_PROOF | _EXTENT))
+_TABLES = fields({"tables": list_of(_TABLE), "problems": list_of(TEXT, "Files that do not open.")})
+_GAME = fields({"game": TEXT, "playable": FLAG}, {"position": either(TEXT, NULL)})
+_GAMES = fields(
+    {"families": list_of(fields({"spec": TEXT, "rules": TEXT})), "names": mapping(TEXT)}
+)
+_CELL = parameter("cell", "Also give the position that a table keeps at these indices.")
+
+
+@route("/v1/period", "The stored table's period.", named("Period", fields(_PROOF)), GAME)
+def period(query: Query) -> Response:
+    stored = query.catalog.load(query.game(), 1, query.budget)
+    record = period_record(stored.game.spec, stored.period)
+    return json_reply(record, SETTLED if stored.period else CHANGING)
+
+
+@route("/v1/table", "One table's extent and period.", _TABLE, GAME, PILES)
+def table(query: Query) -> Response:
+    stored = query.catalog.load(query.game(), query.piles(), query.budget)
+    return json_reply(served_record(stored), CHANGING)
+
+
+@route("/v1/tables", "What is served.", named("Tables", _TABLES))
+def tables(query: Query) -> Response:
+    query.enter_bulk_lane()
+    records, problems = query.catalog.inventory()
+    return json_reply({"tables": records, "problems": problems}, CHANGING)
+
+
+@route("/v1/game", "A game's canonical spec.", named("Game", _GAME), GAME, _CELL)
+def game(query: Query) -> Response:
+    rules = query.game()
+    record: dict[str, Any] = {"game": rules.spec, "playable": rules.playable}
+    if "cell" in query:
+        position = rules.at(query.cell(rules, "cell"))
+        record["position"] = None if position is None else rules.position_text(position)
+    return json_reply(record, CHANGING)
+
+
+@route("/v1/games", "The families of games and their names.", named("Games", _GAMES))
+def games(query: Query) -> Response:
+    families = [{"spec": family.example, "rules": family.rules} for family in FAMILIES]
+    return json_reply({"families": families, "names": NAMES}, CHANGING)
