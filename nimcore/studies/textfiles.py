@@ -1,6 +1,5 @@
 """Lines and cells of a text file, however an editor or a spreadsheet saved it."""
 
-import codecs
 import csv
 import os
 import re
@@ -9,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
+
+from charset_normalizer import from_bytes
 
 from nimcore.base.text import normalised, quoted
 from nimcore.errors import BadInput, TooLarge
@@ -19,13 +20,12 @@ File: TypeAlias = str | os.PathLike[str]
 MAX_FILE_BYTES = 1 << 28
 _PIECE = 1 << 20
 
-# UTF-32 comes first, since its mark starts like UTF-16's.
-_MARKS = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
+# Latin-1 takes any bytes, so a comment in another code page does no harm.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+# The decoder was made for prose, and by default rejects a table of numbers as too messy.
+_ANY_MESS = 100
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x1a"))
+_INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 # A spreadsheet's #N/A or #REF! is a spoilt cell, not a comment.
 _COMMENT = re.compile(r"""(?:^["']?|\s)#(?!N/A|NAME\?|[A-Z/0]+!).*|^(?:%|//|```).*""")
 _BLANK = re.compile(r"""[\s,;|"]*|[\s|:+=-]{3,}|"?sep=."?""")
@@ -59,11 +59,14 @@ def read_text(file: File) -> str:
             f"{file_name(file)} has more than {MAX_FILE_BYTES:,} bytes, the most that nimcore "
             "reads as text. Split it into parts."
         )
-    text = raw.decode(_encoding(raw), "replace").rstrip("\0")
+    readings = from_bytes(
+        raw, steps=1, threshold=_ANY_MESS, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    text = str(readings.best()).rstrip("\0")
     if raw.startswith(_WORKBOOKS) or "\0" in text:
         raise BadInput(f"{file_name(file)} is not text. Save it as CSV or as plain text.")
     is_plain = text.isascii() and "\x1a" not in text
-    return text if is_plain else normalised(text.translate(_INVISIBLE))
+    return text if is_plain else normalised(_INVISIBLE.sub("", text))
 
 
 def _opened(file: File) -> AbstractContextManager[BinaryIO]:
@@ -121,18 +124,3 @@ def unwrapped(cell: str) -> str:
 
 def column_name(cell: str) -> str:
     return re.sub(r"[\s_-]+", " ", cell.lower()).strip(" :*")
-
-
-def _encoding(raw: bytes) -> str:
-    for marks, encoding in _MARKS:
-        if raw.startswith(marks):
-            return encoding
-    head = raw[:400]
-    for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
-        if 2 * zeros.count(0) > len(zeros):
-            return encoding
-    try:
-        raw.decode()
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"

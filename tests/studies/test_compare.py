@@ -130,3 +130,15 @@ def test_two_games_that_agree_for_long(cli):
 def test_stdin_and_a_missing_file(cli):
     assert "agree on heaps 0 to 99" in cli("compare", "kayles", "-", stdin=FILES["b-file"]).stdout
     assert "No file" in cli("compare", "kayles", "missing.txt", status=2).stderr
+
+
+@pytest.mark.parametrize("text", ["0\n", "0\r\n1", "0 0\n1 1\n", "# Misère – Größe\n0\n1\n2\n"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_tiny_files_in_every_encoding(compare, text, encoding):
+    assert compare(text, encoding=encoding).equal
+
+
+def test_a_comment_in_another_code_page_does_no_harm(compare):
+    assert compare("# 石取り、ゲーム\n" + rows("{} {}\n"), encoding="shift_jis").equal
