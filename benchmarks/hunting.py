@@ -60,7 +60,7 @@ def overhead(store):
     between = time.perf_counter()
     found = hunt("0.106", upto, store=store)
     plain, hunted = between - began, time.perf_counter() - between
-    assert np.array_equal(found.front.window, values[-found.window :])
+    assert np.array_equal(found.front.window, values[-found.window_length :])
     show("hunt 0.106 to 2^28", f"{1e9 * hunted / upto:.2f} ns a value", "as tabulate")
     show("tabulate 0.106 to 2^28", f"{1e9 * plain / upto:.2f} ns a value", "none")
 

@@ -31,7 +31,7 @@ _HOMES = {
     "Check": "audits",
     "Game": "games",
     "HeapRules": "games.custom",
-    "Hunt": "hunts",
+    "Hunt": "values.hunts",
     "Move": "games",
     "Period": "theory.periods",
     "PileRules": "games.custom",

@@ -2,6 +2,5 @@
 
 from nimcore.answers.positions import DEFAULT_MOVES, answer
 from nimcore.answers.results import Answer, ChanceAnswer
-from nimcore.answers.sources import Source, stored_source
 
-__all__ = ["DEFAULT_MOVES", "Answer", "ChanceAnswer", "Source", "answer", "stored_source"]
+__all__ = ["DEFAULT_MOVES", "Answer", "ChanceAnswer", "answer"]

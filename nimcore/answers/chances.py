@@ -1,32 +1,33 @@
 """The coin game: each turn is a matrix game whose payoffs are the chances that follow it."""
 
 import math
-from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 
 from nimcore.answers import matrices
 from nimcore.answers.results import ChanceAnswer
-from nimcore.answers.sources import Source
 from nimcore.answers.whole_positions import refusal
 from nimcore.base.arrays import Values
 from nimcore.base.counts import product, roughly
+from nimcore.base.jobs import Job
 from nimcore.errors import NotKnown
 from nimcore.games import Game, Position
 from nimcore.games.families.coin import Coin
+from nimcore.games.kinds import CHANCE
 from nimcore.games.misere import normal_play
 from nimcore.theory.effort import Effort
+from nimcore.values.tables import TableFinder
 
 # Rounding must never make a certainty: any other chance stays this far from 0 and from 1.
 _LEAST_CHANCE = 2.0**-53
 # Payoffs held at a time.
 _BLOCK = 1 << 20
 _MAX_AXES = 32
-_OUTCOMES: dict[float, Literal["win", "loss"]] = {0.0: "loss", 1.0: "win"}
 
 
-def chance_answer(game: Game, position: Position, source: Source, effort: Effort) -> ChanceAnswer:
+def chance_answer(
+    game: Game, position: Position, source: TableFinder, effort: Effort
+) -> ChanceAnswer:
     rules, pile, mixtures = _rules(game), None, {}
     values = _chances(game, position, source, effort)
     probability = float(values[position])
@@ -44,7 +45,7 @@ def chance_answer(game: Game, position: Position, source: Source, effort: Effort
         for role, numbers, shares in ("mover", rules.mover, rows), ("other", rules.other, columns):
             chosen = zip(numbers, shares.tolist(), strict=True)
             mixtures[role] = {number: share for number, share in chosen if share}
-    text, outcome = game.position_text(position), _OUTCOMES.get(probability)
+    text, (outcome, _) = game.position_text(position), CHANCE.fields(probability)
     named = None if pile is None else pile + 1
     return ChanceAnswer(game.spec, text, outcome, None, [], False, probability, named, mixtures)
 
@@ -55,9 +56,7 @@ def table_steps(game: Game, bounds: tuple[int, ...]) -> int:
     return entries // 16 + 2000 * sum(bounds)
 
 
-def chance_grid(
-    game: Game, bounds: tuple[int, ...], progress: Callable[[int, int], object] | None
-) -> Values:
+def chance_grid(game: Game, bounds: tuple[int, ...], job: Job) -> Values:
     """The mover's chance in every position, worked out in order of the counters left."""
     rules, shape = _rules(game), tuple(bound + 1 for bound in bounds)
     sums, values = _sums(rules), np.zeros(math.prod(shape))
@@ -75,8 +74,8 @@ def chance_grid(
             payoffs[piles == 0] = 0  # an empty pile cannot be named
             values[cells] = _turn_values(payoffs, rules.is_random).max(axis=0)
             done += len(cells)
-            if progress:
-                progress(done, len(values))
+            job.watch()
+            job.report(done, len(values))
     return values.reshape(shape)
 
 
@@ -100,7 +99,7 @@ def _turn_values(payoffs: Values, is_random: bool) -> Values:
     return np.asarray(sure)
 
 
-def _chances(game: Game, position: Position, source: Source, effort: Effort) -> Values:
+def _chances(game: Game, position: Position, source: TableFinder, effort: Effort) -> Values:
     try:
         return source(game, position).values
     except NotKnown:
@@ -108,7 +107,7 @@ def _chances(game: Game, position: Position, source: Source, effort: Effort) -> 
     if steps > effort.steps or len(position) > _MAX_AXES:
         cause = f"It would take {roughly(steps)} steps, and the limit is {effort.steps:,}."
         raise refusal(game, position, cause)
-    return chance_grid(game, position, lambda *_: effort.watch())
+    return chance_grid(game, position, Job(lambda *_: effort.watch()))
 
 
 def _line(position: Position, index: int) -> tuple[int | slice, ...]:

@@ -1,37 +1,36 @@
 """Circular Nim: rings have a formula, rows are Kayles, and their values add by XOR."""
 
 from collections.abc import Iterator
-from functools import cache, reduce
-from operator import xor
+from functools import cache
 
 import numpy as np
 
 from nimcore.answers import sums
 from nimcore.games import Move, Position
+from nimcore.games.base import Verdict
 from nimcore.games.families.circular import KAYLES, Circular
+from nimcore.games.kinds import GRUNDY
 from nimcore.theory.effort import Effort
+from nimcore.theory.plain import next_value
 from nimcore.theory.proofs import find_period
 from nimcore.values.tables import Table
 
 
-def part_value(game: Circular, part: int) -> int:
-    return game.ring_value(part) if part > 0 else _kayles().value(-part)
+def solve(game: Circular, position: Position, effort: Effort) -> Verdict:
+    kayles = _kayles()
+    values = [value for _, value in game.summands(position, lambda _, row: kayles.value(row))]
+    total = GRUNDY.combine(values)
 
+    def winning_moves() -> Iterator[Move]:
+        for index, (part, value) in enumerate(zip(position, values, strict=True)):
+            if part < 0:
+                found = sums.options_worth(value ^ total, KAYLES, kayles, -part, effort)
+            else:
+                options = effort.spending(game.part_options(part), 1)
+                found = (rows for rows in options if sums.value(kayles, rows) == value ^ total)
+            yield from (game.replace(position, index, rows) for rows in found)
 
-def value(game: Circular, position: Position) -> int:
-    return reduce(xor, (part_value(game, part) for part in position), 0)
-
-
-def winning_moves(game: Circular, position: Position, effort: Effort) -> Iterator[Move]:
-    total, kayles = value(game, position), _kayles()
-    for index, part in enumerate(position):
-        effort.spend()
-        wanted = part_value(game, part) ^ total
-        if part < 0:
-            found = sums.options_worth(wanted, KAYLES, kayles, -part, effort)
-        else:
-            found = (rows for rows in game.part_options(part) if sums.value(kayles, rows) == wanted)
-        yield from (game.replace(position, index, rows) for rows in found)
+    return Verdict(total, winning_moves())
 
 
 @cache
@@ -39,7 +38,5 @@ def _kayles() -> Table:
     """Computed from the definition as far as its period, which needs no kernel."""
     values: list[int] = []
     while (period := find_period(KAYLES, np.array(values, np.uint8))) is None:
-        options = KAYLES.heap_options(len(values))
-        seen = {reduce(xor, (values[part] for part in parts), 0) for parts in options}
-        values.append(min(set(range(len(seen) + 1)) - seen))
+        values.append(next_value(KAYLES, values))
     return Table(KAYLES, np.array(values, np.uint8), period)

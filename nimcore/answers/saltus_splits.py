@@ -16,7 +16,7 @@ from nimcore.theory.periods import Period
 from nimcore.values.tables import Table
 
 
-class Climb:
+class SaltusSplits:
     def __init__(self, table: Table, period: Period, effort: Effort) -> None:
         self._table, self._period, self._effort = table, period, effort
         self._first = max(period.preperiod, 1)

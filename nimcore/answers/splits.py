@@ -1,85 +1,75 @@
 """Finding the parts of a heap that have a wanted value, without walking a huge heap."""
 
 import math
-from collections.abc import Callable, Iterator
-from itertools import islice
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 
-import numpy as np
-
-from nimcore.answers.saltus_splits import Climb
+from nimcore.answers.saltus_splits import SaltusSplits
 from nimcore.base.arrays import Values
 from nimcore.games import Position
 from nimcore.games.heaps import Cut
-from nimcore.theory.effort import Effort, unwatched
+from nimcore.theory.effort import Effort
 from nimcore.values.tables import Table
 
-_LARGEST_SCAN = 1 << 20
+_FIRST_SCAN, _LARGEST_SCAN = 1 << 11, 1 << 20
+_ENTRIES_REMEMBERED = 1 << 14
 # A call into NumPy costs this many steps, and each further step serves this many heaps.
 _CALL_STEPS, _HEAPS_PER_STEP = 8, 2048
 
 
 def parts_worth(
     wanted: int, table: Table, heap: int, cut: Cut, effort: Effort
-) -> Iterator[Position]:
+) -> Iterable[Position]:
     """What the moves of `cut` can leave of `heap` with the value `wanted`."""
-    if cut.parts == 0:
-        if heap in cut.takes and wanted == table.value(0):
-            yield ()
-        return
-    takes = range(cut.takes.start, min(cut.takes.stop, heap - cut.parts + 1), cut.takes.step)
-    if not takes:
-        return
-    rests = range(heap - takes[-1], heap - takes.start + 1, takes.step)
-    if cut.parts == 1 and not rests[1:]:
-        if table.value(rests.start) == wanted:
-            yield (rests.start,)
-    elif table.period is not None and table.period.saltus:
-        yield from Climb(table, table.period, effort).parts_worth(wanted, rests, cut.parts)
-    elif cut.parts == 1:
-        singles = _scan(table, rests, lambda some: table.values_at(some) == wanted, effort)
-        yield from ((rest,) for rest in singles)
-    else:
+    effort.spend(2)
+    takes, parts, unequal = cut
+    if parts == 0:
+        return [()] if heap in takes and wanted == table.value(0) else []
+    if not (takes := range(takes.start, min(takes.stop, heap - parts + 1), takes.step)):
+        return []
+    least, most = heap - takes[-1], heap - takes.start
+    if parts == 1 and least == most:
+        return [(most,)] if table.value(most) == wanted else []
+    rests = range(least, most + 1, takes.step)
+    if table.period is not None and table.period.saltus:
+        return SaltusSplits(table, table.period, effort).parts_worth(wanted, rests, parts)
+    if parts == 1:
+        return zip(_scan(table, rests, lambda some: table.values_at(some) == wanted, effort))
 
-        def splits(rest: int) -> Iterator[Position]:
-            if cut.parts == 2:
-                return _pairs_worth(wanted, table, rest, 1, cut.unequal, effort)
-            return _triples_worth(wanted, table, rest, effort)
+    def splits(rest: int) -> Iterator[Position]:
+        if parts == 2:
+            return _pairs_worth(wanted, table, rest, 1, unequal, effort)
+        return _triples_worth(wanted, table, rest, effort)
 
-        yield from _while_fruitful(table, rests, cut.parts, splits)
+    return splits(most) if least == most else _while_fruitful(table, rests, parts, splits)
+
+
+def remember(table: Table, key: object, found: object) -> None:
+    if len(table.memo) >= _ENTRIES_REMEMBERED:
+        table.memo.clear()
+    table.memo[key] = found
 
 
 def _pairs_worth(
     wanted: int, table: Table, rest: int, least: int, unequal: bool, effort: Effort
 ) -> Iterator[Position]:
-    def matches(some: range) -> Values:
+    def compare(some: range) -> Values:
         larger = table.values_at(range(rest - some[-1], rest - some.start + 1))[::-1]
-        return np.asarray(table.values_at(some) ^ larger == wanted)
+        is_match: Values = table.values_at(some) ^ larger == wanted
+        return is_match
 
-    last, is_whole = table.parts_to_search(rest, wanted)
+    def matches(some: range) -> Values:
+        """Where the larger parts are past the preperiod, only their place in the period matters."""
+        if not period or len(some) > _FIRST_SCAN or rest - some.stop < period.preperiod:
+            return compare(some)
+        if (found := table.memo.get(key := (some, wanted, rest % period.period))) is None:
+            remember(table, key, found := compare(some))
+        return found
+
+    period, (last, is_whole) = table.period, table.source.parts_to_search(rest, wanted)
     effort.has_skipped |= not is_whole
     smaller = range(least, min((rest - unequal) // 2, last) + 1)
     return ((part, rest - part) for part in _scan(table, smaller, matches, effort))
-
-
-def first_smaller_parts(
-    wanted: int, table: Table, rest: int, unequal: bool, count: int
-) -> list[int]:
-    """The smaller parts of the first `count` splits of `rest` that are worth `wanted`.
-
-    It is quicker than `parts_worth`, for a table that holds its values or has a level period.
-    """
-    if table.period is not None:
-        pairs = _pairs_worth(wanted, table, rest, 1, unequal, Effort(1 << 62, unwatched))
-        return [part for part, _ in islice(pairs, count)]
-    found: list[int] = []
-    start, length, last = 1, 2048, (rest - unequal) // 2
-    while start <= last and len(found) < count:
-        stop = min(start + length, last + 1)
-        larger = table.values_at(range(rest - stop + 1, rest - start + 1))[::-1]
-        hits = ((table.values_at(range(start, stop)) ^ larger) == wanted).nonzero()[0]
-        found += (hits[: count - len(found)] + start).tolist()
-        start, length = stop, min(4 * length, _LARGEST_SCAN)
-    return found
 
 
 def _triples_worth(wanted: int, table: Table, rest: int, effort: Effort) -> Iterator[Position]:
@@ -120,14 +110,14 @@ def _scan(
         stride = math.lcm(table.period.period, heaps.step)
         repeating = max(heaps.start, table.period.preperiod)
         stop = min(stop, repeating + stride)
-    left, count, cycle = range(heaps.start, stop, heaps.step), 1024, []
+    left, count, cycle = range(heaps.start, stop, heaps.step), _FIRST_SCAN, []
     while left:
         some, left, count = left[:count], left[count:], min(4 * count, _LARGEST_SCAN)
         effort.spend(_CALL_STEPS + len(some) // _HEAPS_PER_STEP)
-        for offset in matches(some).nonzero()[0].tolist():
-            yield (heap := some[offset])
-            if heap >= repeating:
-                cycle.append(heap)
-    if cycle:
-        for shift in range(stride, heaps.stop - repeating, stride):
-            yield from (heap + shift for heap in cycle if heap + shift < heaps.stop)
+        found = [some.start + some.step * at for at in matches(some).nonzero()[0].tolist()]
+        yield from found
+        cycle += found[bisect_left(found, repeating) :]
+    for shift in range(stride, heaps.stop - repeating, stride) if cycle else ():
+        for heap in cycle:
+            if heap + shift < heaps.stop:
+                yield heap + shift

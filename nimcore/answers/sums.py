@@ -1,85 +1,103 @@
 """Sums of heaps: the value is an XOR, and a winning move brings it to 0."""
 
 from collections.abc import Iterator
-from itertools import islice
-from weakref import WeakKeyDictionary
+from itertools import chain
 
-from nimcore.answers.splits import parts_worth
+from nimcore.answers.splits import parts_worth, remember
 from nimcore.games import HeapGame, Move, Position
-from nimcore.games.custom import HeapRules
-from nimcore.theory.effort import Effort
+from nimcore.games.custom import RulesAbsent
+from nimcore.games.heaps import in_words
+from nimcore.games.kinds import GRUNDY
+from nimcore.theory.effort import Effort, OutOfReach
 from nimcore.values.tables import Table
 
 # The first few moves to each value are remembered for small heaps, which come up again and again.
-_SMALL_HEAP, _FEW_HEAPS = 2048, 64
-_MOVES_REMEMBERED = 24
-_ENTRIES_REMEMBERED = 1 << 14
-_remembered: WeakKeyDictionary[Table, dict[tuple[int, int], list[Move]]] = WeakKeyDictionary()
+_SMALL_HEAP, _FEW_MOVES = 2048, 32
 # Twice as quick as calling a named tuple's class.
 _new = tuple.__new__
 
 
+class HeapMoves:
+    """What some moves leave of one heap. Their words are made when they are first read."""
+
+    __slots__ = ("_heap", "_words", "options")
+
+    def __init__(self, heap: int, options: list[Position]) -> None:
+        self._heap, self.options = heap, options
+        self._words: list[tuple[str, str]] = []
+
+    def words(self, count: int) -> list[tuple[str, str]]:
+        """As `in_words` gives them, for the first `count` options."""
+        if len(self._words) < count:
+            self._words = in_words(self._heap, self.options[:count])
+        return self._words[:count]
+
+
 def value(table: Table, position: Position) -> int:
-    total = 0
-    for heap in position:
-        total ^= table.value(heap)
-    return total
-
-
-def winning_moves(
-    game: HeapGame, table: Table, position: Position, total: int, effort: Effort
-) -> Iterator[Move]:
-    """The moves to 0 from `position`, whose value is `total`."""
-    for index, heap in enumerate(position):
-        effort.spend()
-        for parts in options_worth(table.value(heap) ^ total, game, table, heap, effort):
-            yield game.replace(position, index, parts)
-
-
-def remembered_moves(
-    game: HeapGame, table: Table, position: Position, total: int, count: int, effort: Effort
-) -> list[Move] | None:
-    """The first `count` different `winning_moves`, quickly; None unless all is small."""
-    heaps = tuple(filter(None, position))
-    if count > _MOVES_REMEMBERED or len(heaps) > _FEW_HEAPS or max(heaps) > _SMALL_HEAP:
-        return None
-    known = _remembered.get(table) or _remembered.setdefault(table, {})
-    texts = list(map(str, heaps))
-    moves: list[Move] = []
-    for index, heap in enumerate(heaps):
-        wanted = table.value(heap) ^ total
-        if (own := known.get((heap, wanted))) is None:
-            if len(known) >= _ENTRIES_REMEMBERED:
-                known.clear()
-            options = options_worth(wanted, game, table, heap, effort)
-            found = game.distinct(game.replace((heap,), 0, parts) for parts in options)
-            own = known[heap, wanted] = list(islice(found, _MOVES_REMEMBERED))
-        if len(heaps) == 1:
-            return own[:count]
-        if not own:
-            continue
-        before, after = heaps[:index], heaps[index + 1 :]
-        head, tail = ",".join([*texts[:index], ""]), ",".join(["", *texts[index + 1 :]])
-        for to, text, parts in own:
-            if parts:
-                moves.append(_new(Move, (f"{head}{to}{tail}", text, before + parts + after)))
-            elif before[-1:] != (heap,):  # removing either of two equal neighbours is one move
-                moves.append(game.move(before + after, text))
-            if len(moves) == count:
-                return moves
-    return moves
+    return GRUNDY.combine(map(table.value, position))
 
 
 def options_worth(
     wanted: int, game: HeapGame, table: Table, heap: int, effort: Effort
 ) -> Iterator[Position]:
-    """What the moves from one heap can leave of it with the value `wanted`."""
-    if isinstance(game, HeapRules):
-        for parts in game.heap_options(heap):
-            effort.spend(2)
-            if value(table, parts) == wanted:
-                yield parts
-        return
-    for cut in game.cuts(heap):
-        effort.spend(2)
-        yield from parts_worth(wanted, table, heap, cut, effort)
+    """What the moves from one heap can leave of it with the value `wanted`, with repeats."""
+    if game.has_cuts:
+        cuts = game.cuts(heap)
+        return chain.from_iterable(parts_worth(wanted, table, heap, cut, effort) for cut in cuts)
+    options = effort.spending(game.heap_options(heap), 2)
+    return (parts for parts in options if value(table, parts) == wanted)
+
+
+def winning_options(
+    game: HeapGame, table: Table, heaps: Position, total: int, most: int, effort: Effort
+) -> Iterator[tuple[int, HeapMoves, int]]:
+    """The first `most` moves to 0 from non-empty `heaps` that are worth `total`: a heap's index,
+    its moves, and how many of them count. `effort.has_skipped` tells if there may be more."""
+    room, memo = most, table.memo
+    for index, heap in enumerate(heaps):
+        key = heap, table.value(heap) ^ total, most
+        is_kept = heap <= _SMALL_HEAP and most <= _FEW_MOVES
+        if not is_kept or (moves := memo.get(key)) is None:
+            moves = _first_moves(key[1], game, table, heap, (most if is_kept else room) + 2, effort)
+            if is_kept and not effort.has_skipped:
+                remember(table, key, moves)
+        if index and heap == heaps[index - 1] and () in moves.options:
+            # Removing either of two equal neighbours is one move.
+            moves = HeapMoves(heap, list(filter(None, moves.options)))
+        if count := min(len(moves.options), room):
+            yield index, moves, count
+        room -= len(moves.options)
+        if room < 0 or effort.is_spent:
+            effort.has_skipped = True
+            return
+
+
+def _first_moves(
+    wanted: int, game: HeapGame, table: Table, heap: int, count: int, effort: Effort
+) -> HeapMoves:
+    found: dict[Position, None] = {}
+    try:
+        for parts in options_worth(wanted, game, table, heap, effort):
+            found[parts] = None
+            if len(found) == count:
+                break
+    except (OutOfReach, RulesAbsent):
+        effort.has_skipped = True
+    return HeapMoves(heap, list(found))
+
+
+def winning_moves(
+    game: HeapGame, table: Table, position: Position, total: int, most: int, effort: Effort
+) -> list[Move]:
+    """The `winning_options`, each as a move of the whole position."""
+    heaps, listed = tuple(filter(None, position)), []
+    texts = list(map(str, heaps))
+    for index, moves, count in winning_options(game, table, heaps, total, most, effort):
+        before, after = heaps[:index], heaps[index + 1 :]
+        head, tail = ",".join([*texts[:index], ""]), ",".join(["", *texts[index + 1 :]])
+        for parts, (to, text) in zip(moves.options, moves.words(count), strict=False):
+            if parts:
+                listed.append(_new(Move, (f"{head}{to}{tail}", text, before + parts + after)))
+            else:
+                listed.append(game.move(before + after, text))
+    return listed

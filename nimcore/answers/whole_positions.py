@@ -6,18 +6,17 @@ from functools import lru_cache
 from shlex import quote
 
 from nimcore.answers import sums
-from nimcore.answers.sources import Source
 from nimcore.base.counts import product, roughly
 from nimcore.base.text import quoted
 from nimcore.errors import NimcoreError, NotKnown
-from nimcore.games import Game, HeapGame, Move, Position
-from nimcore.games.families.blocking import Blocking
-from nimcore.games.families.subtraction import Subtraction
+from nimcore.games import Game, Move, Position
+from nimcore.games.base import Verdict
+from nimcore.games.heaps import single_heap_rules
 from nimcore.games.misere import normal_play
 from nimcore.theory.effort import Effort, OutOfReach
 from nimcore.theory.proofs import has_theorem
 from nimcore.theory.search import Search
-from nimcore.values.tables import Table
+from nimcore.values.tables import Table, TableFinder
 
 # A position this small is searched before any table is sought, which spares loading Numba.
 _SMALL_REACH, _SMALL_STEPS = 1024, 40_000
@@ -28,11 +27,12 @@ _COMPUTABLE_CELLS = 1 << 36
 
 
 def solve(
-    game: Game, position: Position, source: Source, effort: Effort, listing: Effort
-) -> tuple[bool, int | None, Iterator[Move]]:
-    """Whether the player to move wins, the value if it is known, and the winning moves."""
+    game: Game, position: Position, source: TableFinder, effort: Effort, listing: Effort
+) -> Verdict:
+    """The value stays None only where a theorem says that the position wins."""
     search, bounds, reach = _search(game), game.table_bounds(position), game.reach(position)
     table = value = None
+    theorem = game.by_theorem(position)
     try:
         if 0 < reach <= _SMALL_REACH:
             with suppress(OutOfReach):
@@ -41,17 +41,16 @@ def solve(
             with suppress(NotKnown):
                 table = source(game, bounds)
                 value = _read(game, table, position)
-        is_safe = game.is_safe(position)
         if value is None and reach <= effort.steps:
             try:
                 value = search.value(position, effort)
             except OutOfReach as limit:
-                if is_safe is None:
+                if theorem is None:
                     raise refusal(game, position, str(limit)) from None
     finally:
         _trim(search)
-    if is_safe is not None:
-        return not is_safe, 0 if is_safe else value, game.safe_moves(position)
+    if theorem is not None:
+        return theorem._replace(value=value)
     if value is None:
         raise refusal(game, position, f"It leads to {roughly(reach)} positions, at least.")
 
@@ -60,7 +59,12 @@ def solve(
         held = None if table is None else _read(game, table, follower)
         return search.value(follower, listing) if held is None else held
 
-    return value > 0, value, _winning_moves(game, position, table, worth, listing)
+    heap_game = single_heap_rules(game)
+    if table is not None and table.ndim == 1 and game.by_heap and heap_game:
+        heap = sum(position)
+        found = sums.options_worth(0, heap_game, table, heap, listing)
+        return Verdict(value, (game.heap_move(heap, parts) for parts in found))
+    return Verdict(value, _losing_options(game, position, worth))
 
 
 def refusal(game: Game, position: Position, cause: str) -> NimcoreError:
@@ -80,32 +84,13 @@ def refusal(game: Game, position: Position, cause: str) -> NimcoreError:
 
 
 def _read(game: Game, table: Table, position: Position) -> int | None:
-    cell, axes = game.cell(position), table.values.ndim
+    cell, axes = game.cell(position), table.ndim
     if cell is None or len(cell) > axes:
         return None
     cell = (0,) * (axes - len(cell)) + cell  # heaps and counters that have vanished
     if not table.covers(cell):
         return None
-    return table.value(cell[0]) if axes == 1 else int(table.values.item(cell))
-
-
-def _winning_moves(
-    game: Game,
-    position: Position,
-    table: Table | None,
-    worth: Callable[[Position], int],
-    effort: Effort,
-) -> Iterator[Move]:
-    rules = normal_play(game)
-    if table is not None and game.by_heap and table.values.ndim == 1:
-        if isinstance(rules, Blocking) and rules.takes:
-            found = sums.options_worth(0, Subtraction(rules.takes), table, position[0], effort)
-            return (rules.move_to(position, parts or (0,)) for parts in found)
-        if isinstance(rules, HeapGame):
-            heap = sum(position)
-            found = sums.options_worth(0, rules, table, heap, effort)
-            return (rules.replace((heap,), 0, parts) for parts in found)
-    return _losing_options(game, position, worth)
+    return table.value(cell[0]) if axes == 1 else int(table.source.select(cell))
 
 
 def _losing_options(

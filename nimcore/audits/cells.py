@@ -3,17 +3,15 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import reduce
-from itertools import count
 from operator import xor
 from typing import Any
 
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.games import HeapGame, Position
-from nimcore.games.families.circular import Circular
+from nimcore.games import Position
 from nimcore.games.families.coin import Coin
-from nimcore.games.families.slide import Slide
+from nimcore.games.kinds import OUTCOME
 from nimcore.games.misere import normal_play
 from nimcore.values.tables import Table
 
@@ -28,7 +26,6 @@ class CellChecker:
         self._game, self._rules = table.game, normal_play(table.game)
         self._values, self._invalid, self._watch = np.asarray(table.values), table.invalid, watch
         self._axes = sorted(range(self._values.ndim), key=self._values.shape.__getitem__)
-        self._is_sum = isinstance(self._game, HeapGame | Circular)
         self._outside: dict[Position, int] = {}
         self.reach = self._values.size
 
@@ -50,15 +47,15 @@ class CellChecker:
         """The value by the definition. Options that the table lacks are solved the same way."""
         stack = [position]
         while True:
-            found, unknown = set(), []
+            found, unknown = [], []
             for step, after in enumerate(self._game.followers(stack[-1])):
                 if not step % 1024:
                     self._watch()
-                parts = [(part,) for part in after] if self._is_sum else [after]
+                parts = [(part,) for part in after] if self._game.is_sum else [after]
                 known = [value for part in parts if (value := self._known(part)) is not None]
                 if len(known) < len(parts):
                     unknown += [part for part in parts if self._known(part) is None]
-                found.add(reduce(xor, known, 0))
+                found.append(reduce(xor, known, 0))
             if unknown:
                 stack += unknown
                 continue
@@ -68,15 +65,16 @@ class CellChecker:
             while len(stack) > 1 and self._known(stack[-1]) is not None:
                 stack.pop()
 
-    def _value(self, options: set[int]) -> int:
-        if self._game.is_misere:
-            return int(not options or 0 in options)
-        return next(value for value in count() if value not in options)
+    def _value(self, options: list[int]) -> int:
+        game = self._game
+        if game.value_kind is OUTCOME:
+            return int(options.count(0) > game.blocks or (game.is_misere and not any(options)))
+        return min(set(range(len(options) + 1)).difference(options))
 
     def _known(self, position: Position) -> int | None:
         cell, shape = self._game.cell(position), self._values.shape
         if cell is not None:
-            if isinstance(self._rules, HeapGame | Slide):  # what has left the game is kept as 0
+            if self._game.drops_empty:
                 cell = (0,) * (len(shape) - len(cell)) + cell
             if len(cell) == len(shape):
                 if self._game.interchangeable and not _fits(cell, shape):

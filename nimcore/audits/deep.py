@@ -5,19 +5,18 @@ right, by induction from the end of play.
 """
 
 import random
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import suppress
-from time import monotonic
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from nimcore.audits.cells import CellChecker
 from nimcore.audits.heaps import HeapChecker, has_cuts
-from nimcore.engine.runs import SLICE_SECONDS, Progress
+from nimcore.base.executors import Executor
+from nimcore.base.jobs import Job, OutOfTime, Progress
 from nimcore.games.custom import RulesAbsent
-from nimcore.storage.table_files import damaged
+from nimcore.storage.table_files import TABLE
 from nimcore.values.tables import Table
 
 _SHARE_IN_ORDER = 0.75  # of the time; the rest goes to the sample
@@ -30,52 +29,38 @@ class Coverage(NamedTuple):
     summary: str
 
 
-class _OutOfTime(Exception):
-    pass
-
-
 def check_by_definition(
     table: Table, seconds: float, seed: int, threads: int, progress: Progress | None
 ) -> Coverage:
     """Raises `DamagedTable` at the first wrong value."""
-    deadline, total = 0.0, table.values.size
+    job = Job(progress, _SHARE_IN_ORDER * seconds)
+    is_compiled = has_cuts(table)
+    checker = HeapChecker(table) if is_compiled else CellChecker(table, lambda: job.watch())
+    executor, done, sampled = Executor(threads if is_compiled else 1), 0, 0
 
-    def watch() -> None:
-        if monotonic() > deadline:
-            raise _OutOfTime
+    def refuse(wrong: int | None) -> None:
+        if wrong is not None:
+            raise TABLE.damaged(table.path, _fault(table, wrong))
 
-    checker = HeapChecker(table) if has_cuts(table) else CellChecker(table, watch)
+    def check_slice(start: int, stop: int) -> None:
+        nonlocal done
+        step = -(-(stop - start) // executor.threads)
+        pieces = [range(at, min(at + step, stop)) for at in range(start, stop, step)]
+        found = executor.map(lambda cells, _: checker.first_wrong(cells), pieces)
+        refuse(min((wrong for _, wrong in found if wrong is not None), default=None))
+        done = stop
 
-    def count_passing(cells: range, spread: Callable[..., Any]) -> int:
-        step = -(-len(cells) // threads)
-        pieces = [cells[at : at + step] for at in range(0, len(cells), step)]
-        for wrong in spread(checker.first_wrong, pieces):
-            if wrong is not None:
-                raise damaged(table.path, _fault(table, wrong))
-        return len(cells)
-
-    done = sampled = 0
-    with ThreadPoolExecutor(threads, "verify") as pool:
-        spread = pool.map if isinstance(checker, HeapChecker) else map
-        began, step = monotonic(), 1
-        deadline = began + _SHARE_IN_ORDER * seconds
-        try:
-            with suppress(_OutOfTime):
-                while done < checker.reach:
-                    started = monotonic()
-                    done += count_passing(range(done, min(done + step, checker.reach)), spread)
-                    in_time = step * SLICE_SECONDS / max(monotonic() - started, 1e-6)
-                    step = max(min(int(in_time), 2 * step), 1)
-                    if progress:
-                        progress(done, total)
-                    watch()
-            deadline = monotonic() + (1 - _SHARE_IN_ORDER) * seconds
-            with suppress(_OutOfTime):
-                for cell in _sample(range(done, checker.reach), seed):
-                    sampled += count_passing(range(cell, cell + 1), map)
-                    watch()
-        except RulesAbsent:
-            return Coverage(0, "no value was recomputed, since the game's own rules were not given")
+    try:
+        with suppress(OutOfTime):
+            job.in_slices(checker.reach, check_slice, first=1)
+        job = Job(time=(1 - _SHARE_IN_ORDER) * seconds)
+        with suppress(OutOfTime):
+            for cell in _sample(range(done, checker.reach), seed):
+                refuse(checker.first_wrong(range(cell, cell + 1)))
+                sampled += 1
+                job.watch()
+    except RulesAbsent:
+        return Coverage(0, "no value was recomputed, since the game's own rules were not given")
     return Coverage(done + sampled, _summary(table, done, sampled, checker.reach, seed))
 
 

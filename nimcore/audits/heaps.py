@@ -5,25 +5,21 @@ from bisect import bisect_right
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.games import Game, HeapGame
-from nimcore.games.custom import OwnRules
-from nimcore.games.families.blocking import Blocking
-from nimcore.games.families.nim import Nim
-from nimcore.games.heaps import Cut
-from nimcore.games.misere import normal_play
-from nimcore.theory.sparse_space import best_mask, histogram_by_parity
+from nimcore.games import Game
+from nimcore.games.heaps import Cut, single_heap_rules
+from nimcore.games.kinds import OUTCOME
+from nimcore.theory.sparse_space import histogram_by_parity, sparsest
 from nimcore.values.tables import Table
 
 # A kernel cannot be interrupted within a heap, so one with more options is out of reach.
 _MOST_OPTIONS = 1 << 29
 _HEAPS_FOR_MASK = 1 << 22
 _MOST_RARE = 1 << 15
-_CHUNK = 1 << 22
 
 
 def has_cuts(table: Table) -> bool:
-    is_own = isinstance(normal_play(table.game), OwnRules)
-    return table.game.by_heap and table.values.ndim == 1 and not is_own
+    rules = single_heap_rules(table.game)
+    return table.game.by_heap and table.ndim == 1 and rules is not None and rules.has_cuts
 
 
 class HeapChecker:
@@ -42,7 +38,7 @@ class HeapChecker:
         from nimcore.kernels.reference.mexes import first_wrong_outcome, first_wrong_value
 
         game, given = self._game, (self._values, heaps.start, heaps.stop, self._cuts)
-        if game.dataset == "outcome":
+        if game.value_kind is OUTCOME:
             wrong = first_wrong_outcome(*given, min(game.blocks, heaps.stop), game.is_misere)
             return None if wrong < 0 else wrong
         values = self._values[heaps.start : heaps.stop]
@@ -62,19 +58,14 @@ class HeapChecker:
 
 def _cuts(game: Game, count: int) -> list[Cut]:
     """The moves of all heaps below `count`."""
-    rules = normal_play(game)
-    if isinstance(rules, Nim):
-        runs = [range(1, (rules.limit or count) + 1)]
-    elif isinstance(rules, Blocking):
-        runs = list(rules.takes.runs) if rules.takes else [range(1, count)]
-    else:
-        assert isinstance(rules, HeapGame)
-        if not rules.is_subtraction:
-            return [cut for cut in rules.cuts(count) if cut.takes]
-        runs = [cut.takes for cut in rules.cuts(count) if cut.parts]
+    rules = single_heap_rules(game)
+    assert rules is not None
+    if not rules.is_subtraction:
+        return [cut for cut in rules.cuts(count) if cut.takes]
+    runs = [cut.takes for cut in rules.cuts(count) if cut.parts]
     runs = [range(run.start, min(run.stop, count), run.step) for run in runs]
     # Taking the whole heap leaves a value of 0, but whatever outcome heap 0 has.
-    kinds = (1,) if game.dataset == "outcome" else (0, 1)
+    kinds = (1,) if game.value_kind is OUTCOME else (0, 1)
     return [Cut(run, parts) for run in runs if run for parts in kinds]
 
 
@@ -84,13 +75,12 @@ def _sparse_space(values: Values, cuts: list[Cut]) -> tuple[Values, Values]:
     splits = [cut.takes.start for cut in cuts if cut.parts == 2]
     if not splits or values.itemsize > 2:
         return none
-    mask, by_parity, _ = best_mask(histogram_by_parity(values[:_HEAPS_FOR_MASK]), splits)
-    flip, rare = splits[0] & 1 if by_parity else 0, none[1]
-    for start in range(1, len(values), _CHUNK):
-        classes = np.bitwise_count(values[start : start + _CHUNK] & mask) & 1
-        if by_parity:
-            classes[1 - start % 2 :: 2] ^= 1
-        rare = np.concatenate([rare, start + np.flatnonzero(classes == flip)])
-        if len(rare) > min(_MOST_RARE, len(values) // 4):
-            return none
-    return np.array([mask, by_parity], np.int64), rare
+    from nimcore.kernels.reference.sparse import heaps_in_class
+
+    counts = histogram_by_parity(values[:_HEAPS_FOR_MASK])
+    (mask, by_parity, split), seen = sparsest(counts, splits)
+    most = min(_MOST_RARE, len(values) // 4)
+    if seen > most:
+        return none
+    rare = heaps_in_class(values, mask, (np.arange(2) + split) & by_parity)
+    return none if len(rare) > most else (np.array([mask, by_parity], np.int64), rare)

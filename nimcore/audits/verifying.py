@@ -1,25 +1,21 @@
 """Checking the tables and hunts of a store, each file by itself."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from shlex import quote
 from typing import Any
 
 from nimcore.audits.deep import check_by_definition
-from nimcore.base.machine import thread_count
+from nimcore.base.executors import Executor
+from nimcore.base.jobs import Job, Progress
 from nimcore.base.sizes import Size, seconds, size
-from nimcore.engine.runs import Progress
 from nimcore.errors import BadInput, DamagedTable, NotKnown, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.hunts import check_hunt, hunt_path, hunt_paths
+from nimcore.hunts.checking import check_sound_hunt
 from nimcore.storage.folder import Folder, Location, file_stem
-from nimcore.storage.hunt_files import read_hunt
-from nimcore.storage.table_files import check_period, check_values
-from nimcore.surveys.cluster import check_cluster, connected
+from nimcore.storage.table_files import check_table
 
 DEEP_SECONDS = 20.0
 
@@ -61,42 +57,39 @@ def verify(
     or `scheduler`. `checked` is given each result as it comes. At the end, `DamagedTable` names
     every file that failed, unless `strict` is False.
     """
-    folder, threads, seed = Folder(store), thread_count(threads), size(seed, "seed")
+    folder, seed = Folder(store), size(seed, "seed")
     allowed = DEEP_SECONDS if time is None else seconds(time)
-    check_cluster(scheduler, client)
+    executor = Executor(threads, scheduler, client)
     if not deep and (time, scheduler, client) != (None, None, None):
         raise BadInput("A time or a cluster is for a deep check. Add --deep.")
     files, checks = list(_files(games, folder)), []
 
-    def check_table(path: Path, game: Game | None) -> Check:
+    def check_table_file(path: Path, game: Game | None) -> Check:
         table = folder.open(path, game)
-        check_values(table)
-        check_period(table)
+        check_table(table)
         count, summary = 0, "it matches its checksum"
         summary += ", and its values prove its period" if table.period else ""
         if deep:
-            count, which = check_by_definition(table, allowed, seed, threads, progress)
+            count, which = check_by_definition(table, allowed, seed, executor.threads, progress)
             summary += f"; {which}"
         return Check(path, table.game.spec, True, summary, table.values.size, count)
 
-    def check_hunt_file(path: Path, game: Game | None, client: Any) -> Check:
-        hunt = read_hunt(path, game)
-        if path != (home := hunt_path(folder, hunt.game)):
-            raise StoreError(f"{path} is not found by its game. Rename it {home.name}.")
-        summary = check_hunt(path, deep, threads, client=client, progress=progress).summary
-        count = hunt.count if deep else 0
-        return Check(path, hunt.game.spec, True, f"a hunt; {summary}", hunt.count, count)
+    def check_hunt_file(path: Path, game: Game | None) -> Check:
+        hunt, summary = (
+            folder.open_hunt(path, game),
+            "a hunt; it matches its checksum and is consistent",
+        )
+        summary = check_sound_hunt(hunt, summary, deep, executor, Job(progress)).summary
+        return Check(path, hunt.game.spec, True, summary, hunt.count, hunt.count if deep else 0)
 
-    with nullcontext(client) if scheduler is None else connected(scheduler) as cluster:
-        for path, game in files:
-            is_table = path.parent == folder.path
-            check = check_table if is_table else partial(check_hunt_file, client=cluster)
-            try:
-                checks.append(check(path, game))
-            except StoreError as fault:
-                checks.append(Check(path, game.spec if game else None, False, str(fault)))
-            if checked:
-                checked(checks[-1])
+    for path, game in files:
+        check = check_table_file if path.parent == folder.path else check_hunt_file
+        try:
+            checks.append(check(path, game))
+        except StoreError as fault:
+            checks.append(Check(path, game.spec if game else None, False, str(fault)))
+        if checked:
+            checked(checks[-1])
     if strict and (faults := [check.summary for check in checks if not check.ok]):
         raise DamagedTable("\n".join(faults))
     return checks
@@ -107,7 +100,7 @@ def _files(
 ) -> Iterator[tuple[Path, Game | None]]:
     if isinstance(games, str) or not isinstance(games, Iterable):
         games = [] if games is None else [games]
-    wanted, paths = dict.fromkeys(map(parse_game, games)), folder.files() + hunt_paths(folder)
+    wanted, paths = dict.fromkeys(map(parse_game, games)), folder.files() + folder.hunt_files()
     if not wanted:
         yield from ((path, None) for path in paths)
     for game in wanted:

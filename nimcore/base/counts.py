@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 # Counts of positions stop here, far past any table or search.
 UNCOUNTABLE = 10**100
+# Stands for no limit, where a kernel needs a number of 64 bits.
+PAST_ANY_TABLE = 1 << 62
 
 
 def product(factors: Iterable[int]) -> int:

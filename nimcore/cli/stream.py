@@ -11,18 +11,19 @@ from time import monotonic
 from types import SimpleNamespace
 from typing import Any
 
-from nimcore.answers import Source, answer
+from nimcore.answers import answer
 from nimcore.answers.positions import MOST_MOVES
 from nimcore.base.sizes import size
-from nimcore.engine.lookups import QUICK_STEPS, quick_source
+from nimcore.engine.lookups import QUICK_STEPS
+from nimcore.engine.supply import Supply
 from nimcore.errors import BadInput, NimcoreError, TooLarge
-from nimcore.games import Game, HeapGame
+from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.custom import HeapRules
-from nimcore.render.lines import QuickSums, answer_json
+from nimcore.games.heaps import single_heap_rules
+from nimcore.games.kinds import CHANCE
+from nimcore.render.lines import answer_json, sum_json
 from nimcore.render.records import to_json
-from nimcore.storage.folder import Folder
-from nimcore.values.tables import Table
+from nimcore.values.tables import Table, TableFinder
 
 MAX_LINE = 1 << 20
 _READ = 1 << 16
@@ -39,7 +40,7 @@ def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
     rules, moves = parse_game(game), min(size(moves, "number of moves"), MOST_MOVES)
     if sys.stdin is None:
         raise BadInput("There is no stdin to read positions from. Give a position instead of -.")
-    source = _remembering(quick_source(Folder(store)))
+    source = _remembering(Supply(store).quick)
     lines = (_CsvLines if form == "csv" else _JsonLines)(rules, source, moves)
     # Programs that search ask about the same positions again and again.
     remembered = lru_cache(_MOVES_REMEMBERED // (moves + 20))(lines.answer)
@@ -66,20 +67,14 @@ def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
 class _JsonLines:
     header = ""
 
-    def __init__(self, game: Game, source: Source, moves: int) -> None:
+    def __init__(self, game: Game, source: TableFinder, moves: int) -> None:
         self._game, self._source, self._moves = game, source, moves
-        self._sums = None
-        if isinstance(game, HeapGame) and not isinstance(game, HeapRules):
-            self._sums = QuickSums(game, moves)
+        self._sum = single_heap_rules(game) if game.is_sum else None
 
     def answer(self, line: str) -> str:
         game, given = self._game, _position(line)
-        if self._sums:
-            heaps = game.position(given)
-            if self._sums.suits(heaps) and (
-                text := self._sums.json(self._source(game, (max(heaps),)), heaps)
-            ):
-                return text + "\n"
+        if self._sum and len(line) < _SHORT_LINE and min(heaps := game.position(given)):
+            return sum_json(self._sum, self._source(game, (max(heaps),)), heaps, self._moves) + "\n"
         found = answer(game, given, self._source, self._moves, steps=QUICK_STEPS)
         return answer_json(found) + "\n"
 
@@ -88,9 +83,9 @@ class _JsonLines:
 
 
 class _CsvLines:
-    def __init__(self, game: Game, source: Source, moves: int) -> None:
+    def __init__(self, game: Game, source: TableFinder, moves: int) -> None:
         self._game, self._source, self._moves = game, source, moves
-        chance = ["probability", "pile", "mover", "other"] if game.dataset == "probability" else []
+        chance = ["probability", "pile", "mover", "other"] if game.value_kind is CHANCE else []
         self._columns = ["game", "position", "outcome", "grundy", "moves", "more_moves", *chance]
         self._columns.append("error")
         # `writerow` returns what its file's `write` does.
@@ -117,7 +112,7 @@ class _CsvLines:
         return str(self._row(map(record.get, self._columns)))
 
 
-def _remembering(source: Source) -> Source:
+def _remembering(source: TableFinder) -> TableFinder:
     """A source that goes back to the store only for what its last table lacks."""
     held: dict[tuple[str, int], Table] = {}
 

@@ -8,9 +8,8 @@ from nimcore.base.sizes import Size, Sizes, positive, seconds, size
 from nimcore.client.connections import Connections
 from nimcore.client.tables import RemoteTable, period_in
 from nimcore.errors import TooLarge
-from nimcore.games import Game, HeapGame, Move, Position
+from nimcore.games import Game, Move, Position
 from nimcore.games import game as parse_game
-from nimcore.games.misere import normal_play
 from nimcore.theory.effort import OutOfReach
 from nimcore.theory.periods import Period
 
@@ -67,7 +66,9 @@ class Client:
 
 
 def _answer(game: Game, record: dict[str, Any]) -> Answer:
-    read = _heaps if isinstance(normal_play(game), HeapGame) else game.position
+    def read(text: str) -> Position:
+        return () if text == "0" and game.drops_empty else game.position(text)
+
     moves = [Move(move["to"], move["text"], read(move["to"])) for move in record["moves"]]
     grundy = None if record["grundy"] is None else int(record["grundy"])
     common = game.spec, record["position"], record["outcome"], grundy, moves, record["more_moves"]
@@ -78,7 +79,3 @@ def _answer(game: Game, record: dict[str, Any]) -> Answer:
         for role, shares in record["strategies"].items()
     }
     return ChanceAnswer(*common, record["probability"], record["pile"], strategies)
-
-
-def _heaps(text: str) -> Position:
-    return () if text == "0" else tuple(map(int, text.split(",")))

@@ -1,31 +1,28 @@
 """Tabulating, in memory and into the store."""
 
-import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from time import monotonic
 
 from nimcore.base.arrays import Values
+from nimcore.base.jobs import Job, OutOfTime, Progress, tell
 from nimcore.base.machine import thread_count
-from nimcore.base.sizes import Size, Sizes, seconds
+from nimcore.base.sizes import Size, Sizes
 from nimcore.engine.grids import grid_table, is_whole
-from nimcore.engine.limits import check_fits, reporting_memory
-from nimcore.engine.runs import Progress, Run
-from nimcore.errors import BadInput, NimcoreError, NotKnown, OutOfMemory, TooLarge
+from nimcore.engine.limits import check_fits, fits, reporting_memory
+from nimcore.engine.runs import Run
+from nimcore.errors import BadInput, NimcoreError, NotKnown, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.hunts import find_hunt
 from nimcore.storage.folder import Folder, Location
 from nimcore.storage.scratch import Scratch
-from nimcore.storage.table_files import check_period, check_values
+from nimcore.storage.table_files import check_table
 from nimcore.theory.periods import Period
 from nimcore.values.tables import Table
 
 DEFAULT_PERIOD_UPTO = 1 << 20
 # What `period` may spend before it refuses a bound that memory could not hold.
 _MOMENT = 0.3
-CHECKPOINT_SECONDS = 10.0
 # A fast run saves sooner, so that Ctrl-C finds little left to write.
 CHECKPOINT_BYTES = 1 << 26
 # A larger table takes too long to publish after Ctrl-C; its values wait in the scratch file.
@@ -48,11 +45,11 @@ def tabulate(
     game = parse_game(game)
     bounds, threads = game.bounds(upto), thread_count(threads)
     if is_whole(game, bounds):
-        values = grid_table(game, bounds, progress).values
+        values = grid_table(game, bounds, Job(progress)).values
         values.flags.writeable = True  # the caller's own, with no table left to share it
         return values
     run = Run(game, threads)
-    run.extend(bounds[0], use_period=use_period, progress=progress)
+    run.extend(bounds[0], Job(progress), use_period=use_period)
     return run.values
 
 
@@ -72,18 +69,18 @@ def compute(
     """
     game, folder = parse_game(game), Folder(store)
     bounds, threads = game.bounds(upto), thread_count(threads)
-    allowed = None if time is None else seconds(time)
+    job = Job(progress, time)
     table = folder.find(game, len(bounds))
     if table is not None and table.holds(bounds):
         _tidy(folder, table)
         return table
     del table  # Windows cannot replace a file that is mapped
     if is_whole(game, bounds):
-        return _compute_grid(game, bounds, folder, _within(allowed, game, progress))
-    if allowed is None:
+        return _compute_grid(game, bounds, folder, job)
+    if time is None:
         check_fits(game, bounds)
-    with _stored_run(game, folder, threads, progress) as (run, checkpointing):
-        run.extend(bounds[0], seconds=allowed, progress=checkpointing)
+    with _stored_run(game, folder, threads, job) as run:
+        run.extend(bounds[0], job)
     return folder.load(game, 1)
 
 
@@ -102,7 +99,7 @@ def period(
     """
     game, folder = parse_game(game), Folder(store)
     bounds, threads = game.bounds(upto), thread_count(threads)
-    allowed = None if time is None else seconds(time)
+    job = Job(progress, time)
     if len(bounds) > 1:
         raise BadInput(
             "A period belongs to single heaps. Give a heap game and one bound, such as 2^20."
@@ -113,15 +110,14 @@ def period(
     if table is not None and (
         table.period or (table.holds(bounds) and not Run(game, 1, table.values).prove())
     ):
-        check_values(table)
-        check_period(table)
+        check_table(table)
         _tidy(folder, table)
         return table.period or _hunted_period(game, folder)
     del table  # as in `compute`
-    is_endless = allowed is None and not _fits(game, bounds)
-    allowed = _MOMENT if is_endless else allowed
-    with _stored_run(game, folder, threads, progress) as (run, checkpointing):
-        run.extend(bounds[0], until_proved=True, seconds=allowed, progress=checkpointing)
+    if is_endless := time is None and not fits(game, bounds):
+        job.seconds = _MOMENT
+    with _stored_run(game, folder, threads, job) as run:
+        run.extend(bounds[0], job, until_proved=True)
     found = run.period or _hunted_period(game, folder)
     if is_endless and found is None:
         raise TooLarge(
@@ -131,37 +127,18 @@ def period(
     return found
 
 
-def _fits(game: Game, bounds: tuple[int, ...]) -> bool:
-    try:
-        check_fits(game, bounds)
-    except (TooLarge, OutOfMemory):
-        return False
-    return True
-
-
 def _hunted_period(game: Game, folder: Folder) -> Period | None:
-    found = find_hunt(game, folder)
+    found = folder.find_hunt(game)
     return found.period if found else None
 
 
 @contextmanager
-def _stored_run(
-    game: Game, folder: Folder, threads: int, progress: Progress | None
-) -> Iterator[tuple[Run, Progress]]:
-    """A run that goes on from the store and is published at its end, with its progress hook."""
+def _stored_run(game: Game, folder: Folder, threads: int, job: Job) -> Iterator[Run]:
+    """A run that goes on from the store and is published at its end."""
     path = folder.file(game)
     with folder.writing(path), reporting_memory(game):
         run, scratch, published = _resume(game, folder, threads)
-        saved_at, first = monotonic(), published[0]
-
-        def checkpointing(done: int, wanted: int) -> None:
-            nonlocal saved_at
-            is_due = monotonic() - saved_at >= CHECKPOINT_SECONDS
-            if is_due or scratch.unsaved_bytes(run.costly_values) >= CHECKPOINT_BYTES:
-                scratch.save(run.costly_values)
-                saved_at = monotonic()
-            if progress:
-                progress(done, wanted)
+        first = published[0]
 
         def publish() -> None:
             nonlocal published
@@ -173,7 +150,11 @@ def _stored_run(
             scratch.clear()
 
         try:
-            yield run, checkpointing
+            with job.checkpointing(
+                lambda: scratch.save(run.costly_values),
+                lambda: scratch.unsaved_bytes(run.costly_values) >= CHECKPOINT_BYTES,
+            ):
+                yield run
             publish()
         except BaseException as stop:
             try:
@@ -187,10 +168,10 @@ def _stored_run(
                 else:
                     scratch.save(kept)
                 if len(kept) > first:
-                    _warn(f"Kept {game} up to heap {len(kept) - 1:,}. Run again to go on.")
+                    tell(f"Kept {game} up to heap {len(kept) - 1:,}. Run again to go on.")
             except (NimcoreError, MemoryError) as failure:
                 if isinstance(stop, KeyboardInterrupt):
-                    _warn(f"The latest values were not kept. {failure}")
+                    tell(f"The latest values were not kept. {failure}")
             raise
 
 
@@ -202,8 +183,7 @@ def _resume(
     if table is None:
         run = Run(game, threads)
     else:
-        check_values(table)
-        check_period(table)
+        check_table(table)
         run = Run(game, threads, table.values, table.period)
     published = run.count, run.period
     scratch = Scratch(folder, folder.file(game), run.count)
@@ -214,46 +194,26 @@ def _resume(
 
 def _tidy(folder: Folder, table: Table) -> None:
     """Clear up after a killed run, where there is nothing to compute."""
-    path = folder.file(table.game, table.values.ndim)
+    path = folder.file(table.game, table.ndim)
     if any(map(os.path.exists, Scratch(folder, path, len(table)).files())):
         with folder.writing_if_free(path) as is_free:
-            if is_free and (latest := folder.find(table.game, table.values.ndim)) is not None:
+            if is_free and (latest := folder.find(table.game, table.ndim)) is not None:
                 Scratch(folder, path, len(latest)).clear_useless()
 
 
-def _compute_grid(
-    game: Game, bounds: tuple[int, ...], folder: Folder, progress: Progress | None
-) -> Table:
+def _compute_grid(game: Game, bounds: tuple[int, ...], folder: Folder, job: Job) -> Table:
     check_fits(game, bounds)
     with folder.writing(folder.file(game, len(bounds))):
         if (table := folder.find(game, len(bounds))) is not None:
             if table.holds(bounds):
                 return table
-            check_values(table)
+            check_table(table)
             bounds = tuple(map(max, bounds, table.bounds))
         del table  # as in `compute`
-        return folder.publish(grid_table(game, bounds, progress))
-
-
-def _within(allowed: float | None, game: Game, progress: Progress | None) -> Progress | None:
-    """A hook that gives up `allowed` seconds after its first call, which follows compiling."""
-    if allowed is None:
-        return progress
-    began = None
-
-    def watch(done: int, wanted: int) -> None:
-        nonlocal began
-        began = began or monotonic()
-        if done < wanted and monotonic() - began > allowed:
+        try:
+            return folder.publish(grid_table(game, bounds, job))
+        except OutOfTime:
             raise NotKnown(
-                f"Time ran out with {done:,} of {wanted:,} values of {game} done, and this table "
-                "is kept only whole. Allow more time, or give smaller bounds."
-            )
-        if progress:
-            progress(done, wanted)
-
-    return watch
-
-
-def _warn(message: str) -> None:
-    logging.getLogger("nimcore").warning("%s", message)
+                f"Time ran out before this table of {game} was done, and it is kept only whole. "
+                "Allow more time, or give smaller bounds."
+            ) from None

@@ -20,35 +20,21 @@ def check_fits(game: Game, bounds: tuple[int, ...], item_size: int = 1) -> None:
     if len(bounds) > MAX_AXES:
         raise TooLarge(f"A table may have {MAX_AXES} axes, not {len(bounds):,}. Use fewer piles.")
     cells = product(bound + 1 for bound in bounds)
-    if cells * item_size <= _SURELY_FITS:
+    advice = " For one large position, use `lookup`, which needs only a formula or a proved period."
+    check_memory(game, cells * item_size, f"hold {roughly(cells)} values", advice)
+
+
+def check_memory(game: Game, needed: int, size: str = "", advice: str = "") -> None:
+    """Refuse a computation that needs more bytes than the machine or its container has."""
+    if needed <= _SURELY_FITS:
         return
     import psutil
 
-    most = psutil.virtual_memory().total // item_size
-    if cells > most:
+    if needed > (most := psutil.virtual_memory().total):
         raise TooLarge(
-            f"That table of {game} would hold {roughly(cells)} values, and this machine's "
-            f"memory holds {roughly(most)}. Give smaller bounds. For one large position, use "
-            "`lookup`, which needs only a formula or a proved period."
+            f"That table of {game} would {size or f'need {roughly(needed)} bytes to compute'}, and "
+            f"this machine's memory holds {most:,} bytes. Give smaller bounds.{advice}"
         )
-    _check_quota(game, cells * item_size)
-
-
-def check_memory(game: Game, scratch_bytes: int) -> None:
-    """Refuse a computation whose working space is larger than the machine's memory."""
-    if scratch_bytes <= _SURELY_FITS:
-        return
-    import psutil
-
-    if scratch_bytes > (most := psutil.virtual_memory().total):
-        raise TooLarge(
-            f"That table of {game} would need {roughly(scratch_bytes)} bytes to compute, and "
-            f"this machine has {most:,}. Give smaller bounds."
-        )
-    _check_quota(game, scratch_bytes)
-
-
-def _check_quota(game: Game, needed: int) -> None:
     if (quota := memory_quota()) is not None and needed > quota:
         raise OutOfMemory(
             f"That table of {game} needs {needed:,} bytes of memory, and this container or job "
@@ -74,3 +60,11 @@ def _is_lack_of_memory(error: Exception) -> bool:
     """Under a limit on address space, loading a library or starting a thread fails too."""
     told = f"{error} {error.__context__}"
     return isinstance(error, MemoryError) or any(sign in told for sign in _SIGNS_OF_NO_MEMORY)
+
+
+def fits(game: Game, bounds: tuple[int, ...]) -> bool:
+    try:
+        check_fits(game, bounds)
+    except (TooLarge, OutOfMemory):
+        return False
+    return True

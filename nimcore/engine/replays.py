@@ -5,20 +5,12 @@ from bisect import bisect_right
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.games.families.grundy import Grundy
 from nimcore.kernels.splitting.guesser import AnyGuesser, quickest_guesser
-from nimcore.kernels.splitting.rules import Rules
-from nimcore.storage.hunt_files import damaged
-from nimcore.values.hunts import Hunt, Waypoint, code_of
+from nimcore.kernels.splitting.rules import kernel_rules
+from nimcore.storage.hunt_files import HUNT
+from nimcore.values.hunts import Hunt, Waypoint
 
 SLACK = 1024  # cells past the last value, for the kernels' whole vectors
-
-
-def rules_of(hunt: Hunt) -> Rules:
-    code = np.array(code_of(hunt.game), np.uint8)
-    singles, splits = np.flatnonzero(code & 2), np.flatnonzero(code & 4)
-    unequal = int(isinstance(hunt.game, Grundy))
-    return Rules(code, singles, splits, unequal, hunt.mask, int(hunt.by_parity))
 
 
 class Replay:
@@ -34,7 +26,7 @@ class Replay:
         self._room = hunt.prefix[:0]
 
     def window(self, heap: int) -> Values:
-        return self.read(heap - self._hunt.window, heap)
+        return self.read(heap - self._hunt.window_length, heap)
 
     def read(self, start: int, stop: int) -> Values:
         """The values of heaps `start` to `stop` - 1, which the hunt has passed."""
@@ -45,7 +37,7 @@ class Replay:
         heap = start + len(known)
         if heap == stop:
             return values
-        latest = heap + self._hunt.window
+        latest = heap + self._hunt.window_length
         point = self._starts[bisect_right(self._starts, latest, key=lambda at: at.heap) - 1]
         if heap < point.heap:
             known = point.window[heap - point.heap :][: stop - heap]
@@ -63,11 +55,13 @@ class Replay:
         return values
 
     def _restart(self, point: Waypoint) -> None:
-        hunt, window = self._hunt, self._hunt.window
+        hunt, window = self._hunt, self._hunt.window_length
         index = 2 * window + point.heap % 2
         seed = np.zeros(index + SLACK, hunt.prefix.dtype)
         seed[:window], seed[index - window : index] = hunt.prefix[:window], point.window
-        self._guesser = quickest_guesser(seed, index, rules_of(hunt), hunt.rare, hunt.max, 1)
+        self._guesser = quickest_guesser(
+            seed, index, kernel_rules(hunt.code, hunt.space), hunt.rare, hunt.max, 1
+        )
         self._heap = point.heap
         self._room = np.empty(self._guesser.longest_run + SLACK, seed.dtype)
 
@@ -78,6 +72,6 @@ class Replay:
         heap, self._heap = self._heap, 0  # an interrupted guesser is of no more use
         self._guesser.prepare(length)
         if self._guesser.guess(self._room, start, start + length, False) < start + length:
-            raise damaged(self._hunt.path, "a replay passes its largest value")
+            raise HUNT.damaged(self._hunt.path, "a replay passes its largest value")
         self._heap = heap + length
         return self._room[start : start + length]

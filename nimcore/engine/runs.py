@@ -1,26 +1,19 @@
 """A one-axis table in the making."""
 
-from collections.abc import Callable
-from time import perf_counter
-from typing import TYPE_CHECKING, TypeAlias
+import math
 
 import numpy as np
 
 from nimcore.base.arrays import Values
+from nimcore.base.jobs import Job, Slices
 from nimcore.engine.limits import check_fits, reporting_memory
+from nimcore.engine.solvers import solver_for
 from nimcore.games import Game
+from nimcore.kernels.runtime.method import Method
 from nimcore.theory.periods import Period
 from nimcore.theory.proofs import find_period, has_theorem
 from nimcore.values.tables import Table
 
-if TYPE_CHECKING:
-    from nimcore.kernels.runtime.method import Method
-
-# Called now and then with the cells done and the cells wanted.
-Progress: TypeAlias = Callable[[int, int], object]
-
-# A kernel cannot be interrupted, so it runs for about this long at a time.
-SLICE_SECONDS = 0.1
 _FIRST_SLICE = 512
 _FIRST_PROOF = 512
 # Room is reserved in eightfold steps from here when a run may stop far short of its end.
@@ -71,60 +64,43 @@ class Run:
         return self.period is not None
 
     def extend(
-        self,
-        upto: int,
-        *,
-        use_period: bool = True,
-        until_proved: bool = False,
-        seconds: float | None = None,
-        progress: Progress | None = None,
+        self, upto: int, job: Job, *, use_period: bool = True, until_proved: bool = False
     ) -> None:
-        """Compute as far as heap `upto`, or for `seconds`, compiling aside."""
+        """Compute as far as heap `upto`, or until the job is over."""
         stop = upto + 1
-        may_stop_early = until_proved or seconds is not None
         with reporting_memory(self.game):
-            if not may_stop_early:
+            if not until_proved and job.seconds == math.inf:
                 self._reserve(stop)
             if self.count < stop and not (use_period and self.period):
                 # A search for a period is worth more frequent tries than a shortcut is.
                 growth = 1.25 if until_proved else 2
-                proving = use_period and has_theorem(self.game)
-                self._compute(stop, growth if proving else None, seconds, progress)
+                self._compute(stop, growth if use_period and has_theorem(self.game) else None, job)
             if self.count < stop and use_period and self.period and not until_proved:
-                self._repeat(self.period, stop, progress)
+                self._repeat(self.period, stop, job)
 
-    def _compute(
-        self, stop: int, growth: float | None, seconds: float | None, progress: Progress | None
-    ) -> None:
-        from nimcore.engine.methods import sequence_method
-        from nimcore.kernels.runtime.compiling import running_time
-
-        with sequence_method(self.game, self._threads) as method:
-            deadline = None if seconds is None else running_time() + seconds
-            step, next_proof = _FIRST_SLICE, max(_FIRST_PROOF, self.count)
+    def _compute(self, stop: int, growth: float | None, job: Job) -> None:
+        """With `growth`, a proof is tried each time that the table has grown by that factor."""
+        with solver_for(self.game).method(self._threads) as method:
+            slices, next_proof = Slices(_FIRST_SLICE), max(_FIRST_PROOF, self.count)
             while self.count < stop:
                 if growth and self.count >= next_proof:
                     if self.prove():
                         return
                     next_proof = int(growth * self.count)
-                end = min(self.count + step, next_proof if growth else stop, stop)
-                if end > len(self._room):
-                    self._reserve(min(max(8 * self.count, _FIRST_ROOM, end), stop), end)
-                step = self._slice(method, end, step)
-                if progress:
-                    progress(self.count, stop)
-                if deadline is not None and running_time() >= deadline:
+                self._slice(method, slices, min(next_proof, stop) if growth else stop, stop)
+                job.report(self.count, stop)
+                if job.is_over:
                     return
 
-    def _slice(self, method: "Method", end: int, step: int) -> int:
-        """Advance towards `end`. Returns the length of the next slice."""
-        start, began = self.count, perf_counter()
+    def _slice(self, method: Method, slices: Slices, most: int, stop: int) -> None:
+        start, end = self.count, min(self.count + slices.begin(), most)
+        if end > len(self._room):
+            self._reserve(min(max(8 * start, _FIRST_ROOM, end), stop), end)
         self.count = method.advance(self._room, start, end)
         if self.count == start:
             self._reserve(len(self._room), item_size=2 * self._room.itemsize)
-            return step
-        in_time = (self.count - start) * SLICE_SECONDS / max(perf_counter() - began, 1e-6)
-        return max(min(int(in_time), 8 * step), 1)
+        else:
+            slices.end(self.count - start)
 
     def _reserve(self, wanted: int, needed: int | None = None, item_size: int = 0) -> None:
         """Make room for `wanted` values of `item_size` bytes; refuse if `needed` cannot fit."""
@@ -144,7 +120,7 @@ class Run:
         _copy(self.values, room)
         self._room = room
 
-    def _repeat(self, period: Period, stop: int, progress: Progress | None) -> None:
+    def _repeat(self, period: Period, stop: int, job: Job) -> None:
         cycle = self.values[period.preperiod :][: period.period]
         item_size, self._repeated_from = 0, self._repeated_from or self.count
         if period.saltus:
@@ -160,8 +136,7 @@ class Run:
             if period.saltus:
                 fresh += periods * period.saltus
             self.count += len(fresh)
-            if progress:
-                progress(self.count, stop)
+            job.report(self.count, stop)
 
 
 def _empty(count: int, item_size: int) -> Values:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 from nimcore.answers import Answer
 from nimcore.base.sizes import Sizes, size
 from nimcore.engine.lookups import quick_answer
+from nimcore.engine.supply import Supply
 from nimcore.errors import TooLarge
 from nimcore.games import Game, Position
 from nimcore.games import game as parse_game
-from nimcore.storage.folder import Folder, Location
+from nimcore.storage.folder import Location
 
 # Nobody can read more.
 MAX_NODES = 2000
@@ -61,12 +62,12 @@ def tree(
     game: str | Game, position: Sizes, depth: int | None = None, *, store: Location = None
 ) -> Tree:
     """Every position within `depth` moves, by default all, with its outcome and its moves."""
-    game, folder = parse_game(game), Folder(store)
+    game, supply = parse_game(game), Supply(store)
     limit = None if depth is None else size(depth, "depth")
     nodes = []
     for found, level, branches in _explore(game, game.position(position), limit):
         is_cut = level == limit and next(game.followers(found), None) is not None
-        nodes.append(Node(quick_answer(game, found, folder, 0), level, branches, is_cut))
+        nodes.append(Node(quick_answer(game, found, supply, 0), level, branches, is_cut))
     return Tree(game.spec, nodes)
 
 

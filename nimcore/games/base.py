@@ -1,13 +1,17 @@
 """What every game provides: a spec, positions and the moves between them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeAlias
 
 from nimcore.base.sizes import Sizes, sizes
 from nimcore.errors import BadInput
+from nimcore.games.kinds import CHANCE, GRUNDY, ValueKind
+from nimcore.games.splitting import SplittingCode
 
 Position: TypeAlias = tuple[int, ...]
+# Gives the Grundy value of one heap of a heap game.
+HeapValue: TypeAlias = Callable[["Game", int], int]
 
 
 class Move(NamedTuple):
@@ -18,15 +22,41 @@ class Move(NamedTuple):
     position: Position
 
 
+class Verdict(NamedTuple):
+    """What a theorem says of a position. `value` is None for a win whose value it does not give."""
+
+    value: int | None
+    winning_moves: Iterable[Move]
+
+
+class Summand(NamedTuple):
+    """A heap or pile by its name, and the number that it puts into the binary columns."""
+
+    name: str
+    value: int
+
+
 class Game(ABC):
     """The rules of one game. Two games are equal when their canonical specs are."""
 
+    # What its tables hold.
+    value_kind: ValueKind = GRUNDY
     # The order of a position's parts does not matter.
     interchangeable = False
+    # A part that reaches 0 leaves the position, and a table keeps it as 0.
+    drops_empty = False
     # The one-axis table grows heap by heap. Any other table is computed whole.
     by_heap = False
+    # A position is a sum of parts whose values add, so only single parts are tabulated.
+    is_sum = False
+    # A position loses if each binary column of its `summands` adds up to a multiple of this.
+    column_modulus = 0
+    # Misère play follows the same columns, but for Bouton's change at the end.
+    is_tame = False
+    # Every move takes a member of one finite set from one heap.
+    is_finite_subtraction = False
     # The family has a theorem for periods with a saltus.
-    may_climb = False
+    has_saltus_theorem = False
     # Who cannot move wins.
     is_misere = False
     # How many moves the opponent may ban before each turn.
@@ -38,14 +68,18 @@ class Game(ABC):
         """The canonical spec, which is printed and names the game's tables."""
 
     @property
-    def dataset(self) -> Literal["grundy", "outcome", "probability"]:
-        """What a table of this game holds. Only Grundy values add by XOR."""
-        return "grundy"
+    def dataset(self) -> str:
+        return self.value_kind.name
+
+    @property
+    def splitting_code(self) -> SplittingCode | None:
+        """For a finite octal code or Grundy's game, in normal play."""
+        return None
 
     @property
     def playable(self) -> bool:
         """Whether a turn is just the choice of one of `moves`."""
-        return not self.blocks and self.dataset != "probability"
+        return not self.blocks and self.value_kind is not CHANCE
 
     @abstractmethod
     def moves(self, position: Position) -> Iterator[Move]:
@@ -102,6 +136,19 @@ class Game(ABC):
     def bounds_text(self, bounds: tuple[int, ...]) -> str:
         return ",".join(map(str, bounds))
 
+    def indices(self, given: Sizes) -> tuple[int, ...]:
+        """Read and check an index along each axis of a table."""
+        return self.bounds(given)
+
+    def bounds_of_positions(self, upto: Sizes) -> tuple[int, ...]:
+        """Read and check the bounds of a list of positions, which may have more axes."""
+        return self.bounds(upto)
+
+    def cell_text(self, cell: tuple[int, ...], bounds: tuple[int, ...]) -> str | None:
+        """The position in one cell of the table up to `bounds`; None if that is no position."""
+        position = self.at(cell)
+        return None if position is None else self.position_text(self.canonical(position))
+
     def cell(self, position: Position) -> tuple[int, ...] | None:
         """Where a table keeps `position`, if any can."""
         return position
@@ -122,29 +169,26 @@ class Game(ABC):
         """The game as it is now, with a spec that stays the same."""
         return self
 
+    def by_theorem(self, position: Position, misere: bool = False) -> Verdict | None:
+        """The verdict, where a theorem gives it without a table. In misère play a win is 1."""
+        return None
+
     def formula(self, position: Position) -> int | None:
-        """The position's value, where a theorem gives it without a table."""
+        """The position's value, where `by_theorem` gives it."""
+        verdict = self.by_theorem(position)
+        return None if verdict is None else verdict.value
+
+    def summands(self, position: Position, heap_value: HeapValue) -> list[Summand]:
+        """The parts that make the columns, in a game that has a `column_modulus`."""
+        return [Summand(f"pile {pile}", pile) for pile in position]
+
+    def heap_game(self) -> "Game | None":
+        """The `HeapGame` that has this game's moves on a single heap, if there is one."""
         return None
 
-    def formula_moves(self, position: Position) -> Iterator[Move]:
-        """The winning moves of a position that `formula` answers."""
-        return (move for move in self.moves(position) if self.formula(move.position) == 0)
-
-    def misere_formula(self, position: Position) -> int | None:
-        """1 for a win in misère play and 0 for a loss, where a theorem says which."""
-        return None
-
-    def misere_moves(self, position: Position) -> Iterator[Move]:
-        """The winning moves of a position that `misere_formula` answers."""
-        return (move for move in self.moves(position) if self.misere_formula(move.position) == 0)
-
-    def is_safe(self, position: Position) -> bool | None:
-        """Whether the player to move loses, where a theorem gives that but not the value."""
-        return None
-
-    def safe_moves(self, position: Position) -> Iterator[Move]:
-        """The winning moves of a position that `is_safe` answers."""
-        return (move for move in self.moves(position) if self.is_safe(move.position))
+    def heap_move(self, heap: int, parts: Position) -> Move:
+        """The move that leaves `parts` of a lone heap, as an option of `heap_game`."""
+        return next(move for move in self.moves((heap,)) if move.position == (parts or (0,)))
 
     def proof_length(self, preperiod: int, period: int) -> int | None:
         """How many values of one heap, repeating so, prove that they repeat for ever.

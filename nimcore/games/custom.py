@@ -9,7 +9,7 @@ from typing import Any
 from nimcore.base.sizes import Sizes, sizes
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput, NotKnown
-from nimcore.games.base import Game, Move, Position
+from nimcore.games.base import Game, Position
 from nimcore.games.fingerprints import fingerprint
 from nimcore.games.heaps import Cut, HeapGame
 from nimcore.games.piles import PileGame
@@ -70,7 +70,7 @@ class OwnRules(Game):
 class HeapRules(OwnRules, HeapGame):
     """A game on a sum of heaps, in which a move changes one heap."""
 
-    _shape = "heaps"
+    _shape, has_cuts = "heaps", False
 
     @abstractmethod
     def options(self, heap: int) -> Iterable[int | Iterable[int]]:  # type: ignore[override]
@@ -84,13 +84,6 @@ class HeapRules(OwnRules, HeapGame):
             if max(parts, default=0) >= heap:
                 raise self._fault(heap, f"gave {quoted(parts)}. Leave only smaller heaps")
             yield parts if len(parts) == 1 and parts[0] else tuple(sorted(filter(None, parts)))
-
-    def replace(self, position: Position, index: int, parts: Position) -> Move:
-        move = super().replace(position, index, parts)
-        if sum(parts) <= position[index]:
-            return move
-        left = " + ".join(map(str, parts))
-        return move._replace(text=f"replace the heap of {position[index]} by {left}")
 
     def _probe(self) -> object:
         return [sorted(self.heap_options(heap)) for heap in range(_PROBED_HEAPS)]

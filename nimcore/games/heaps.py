@@ -2,11 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
-from nimcore.games.base import Game, Move, Position
+from nimcore.games.base import Game, HeapValue, Move, Position, Summand
 
 
 class Cut(NamedTuple):
@@ -20,7 +20,10 @@ class Cut(NamedTuple):
 class HeapGame(Game):
     """A family writes `cuts`; its table has one axis."""
 
-    interchangeable = by_heap = True
+    interchangeable = drops_empty = by_heap = is_sum = True
+    column_modulus = 2
+    # Whether `cuts` works. A user's rules list their options one by one.
+    has_cuts = True
     # Every move takes a member of one set from one heap.
     is_subtraction = False
 
@@ -56,18 +59,21 @@ class HeapGame(Game):
 
     def replace(self, position: Position, index: int, parts: Position) -> Move:
         """The move that leaves `parts` in the place of heap number `index`."""
-        heap, texts = position[index], [str(part) for part in parts]
-        left = " + ".join(texts)
-        if not parts:
-            text = f"take the whole heap of {heap}"
-        elif sum(parts) == heap:
-            text = f"split the heap of {heap} into {left}"
-        else:
-            text = f"take {heap - sum(parts)} from the heap of {heap}, leaving {left}"
-        if len(position) == 1:
-            return Move(",".join(texts) or "0", text, parts)
+        ((_, text),) = in_words(position[index], [parts])
         after = (*position[:index], *parts, *position[index + 1 :])
         return self.move(tuple(filter(None, after)), text)
+
+    def heap_game(self) -> "HeapGame":
+        return self
+
+    def heap_move(self, heap: int, parts: Position) -> Move:
+        return self.replace((heap,), 0, parts)
+
+    def summands(self, position: Position, heap_value: HeapValue) -> list[Summand]:
+        return [Summand(f"heap {heap}", heap_value(self, heap)) for heap in position]
+
+    def bounds_of_positions(self, upto: Sizes) -> tuple[int, ...]:
+        return super().bounds(upto)
 
     def position(self, given: Sizes) -> Position:
         # A move that empties the last heap leads to no heaps at all.
@@ -81,6 +87,40 @@ class HeapGame(Game):
                 f"Give one bound, such as {min(max(bounds), 10**9)}."
             )
         return bounds
+
+
+def in_words(heap: int, options: list[Position]) -> list[tuple[str, str]]:
+    """For what each of some moves leaves of `heap`: those heaps as a position, and the move."""
+    words, last, opening = [], -1, ""
+    for parts in options:
+        if len(parts) == 2:  # most moves, and worth a quicker way
+            small, large = f"{parts[0]}", f"{parts[1]}"
+            to, added, left = f"{small},{large}", f"{small} + {large}", parts[0] + parts[1]
+        else:
+            to, left = ",".join(map(str, parts)), sum(parts)
+            added = to.replace(",", " + ")
+        if left != last:
+            last, opening = left, _opening(heap, left)
+        words.append((to, opening + added))
+    return words
+
+
+def _opening(heap: int, left: int) -> str:
+    if not left:
+        return f"take the whole heap of {heap}"
+    if left < heap:
+        return f"take {heap - left} from the heap of {heap}, leaving "
+    return f"split the heap of {heap} into " if left == heap else f"replace the heap of {heap} by "
+
+
+def single_heap_rules(game: Game) -> HeapGame | None:
+    """`game.heap_game()`, with the type that `Game` cannot name."""
+    return cast(HeapGame | None, game.heap_game())
+
+
+def digit_cuts(digit: int, takes: range) -> Iterator[Cut]:
+    """Bit k of a code's digit allows leaving k heaps."""
+    return (Cut(takes, parts) for parts in range(4) if digit >> parts & 1)
 
 
 def partitions(total: int, parts: int, unequal: bool = False, least: int = 1) -> Iterator[Position]:

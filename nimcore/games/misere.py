@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal
 
 from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
-from nimcore.games.base import Game, Move, Position
+from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Verdict
 from nimcore.games.heaps import HeapGame
+from nimcore.games.kinds import CHANCE, OUTCOME
 
 _SMALL_HEAPS = 16
 
@@ -21,17 +21,16 @@ class Misere(Game):
         if not isinstance(normal, Game) or normal.is_misere:
             raise BadInput("Misere takes the rules of a game in normal play, such as MyRules().")
         self.normal = normal
+        self.value_kind = CHANCE if normal.value_kind is CHANCE else OUTCOME
         self.interchangeable, self.blocks = normal.interchangeable, normal.blocks
+        self.drops_empty = normal.drops_empty
+        self.column_modulus = normal.column_modulus if normal.is_tame else 0
         # Where a heap can split, its outcome does not follow from those of single heaps.
         self.by_heap = normal.is_subtraction if isinstance(normal, HeapGame) else normal.by_heap
 
     @property
     def spec(self) -> str:
         return f"{self.normal.spec}:misere"
-
-    @cached_property
-    def dataset(self) -> Literal["outcome", "probability"]:
-        return "probability" if self.normal.dataset == "probability" else "outcome"
 
     def pinned(self) -> Game:
         normal = self.normal.pinned()
@@ -76,9 +75,20 @@ class Misere(Game):
         return self.normal.position_text(position)
 
     def bounds(self, upto: Sizes) -> tuple[int, ...]:
-        if isinstance(self.normal, HeapGame):
-            return super().bounds(upto)  # outcomes do not add, so each heap may need an axis
-        return self.normal.bounds(upto)
+        # Outcomes do not add, so each heap may need an axis.
+        is_heaps = isinstance(self.normal, HeapGame)
+        return self.normal.bounds_of_positions(upto) if is_heaps else self.normal.bounds(upto)
+
+    def bounds_of_positions(self, upto: Sizes) -> tuple[int, ...]:
+        return self.normal.bounds_of_positions(upto)
+
+    def indices(self, given: Sizes) -> tuple[int, ...]:
+        return (
+            self.bounds(given) if isinstance(self.normal, HeapGame) else self.normal.indices(given)
+        )
+
+    def cell_text(self, cell: tuple[int, ...], bounds: tuple[int, ...]) -> str | None:
+        return self.normal.cell_text(cell, bounds)
 
     def bounds_text(self, bounds: tuple[int, ...]) -> str:
         return self.normal.bounds_text(bounds)
@@ -99,15 +109,21 @@ class Misere(Game):
     def reach(self, position: Position) -> int:
         return self.normal.reach(position)
 
-    def formula(self, position: Position) -> int | None:
-        return self.normal.misere_formula(position)
+    def by_theorem(self, position: Position, misere: bool = False) -> Verdict | None:
+        return self.normal.by_theorem(position, misere=True)
 
-    def formula_moves(self, position: Position) -> Iterator[Move]:
-        return self.normal.misere_moves(position)
+    def summands(self, position: Position, heap_value: HeapValue) -> list[Summand]:
+        return self.normal.summands(position, heap_value)
+
+    def heap_game(self) -> Game | None:
+        return self.normal.heap_game()
+
+    def heap_move(self, heap: int, parts: Position) -> Move:
+        return self.normal.heap_move(heap, parts)
 
     def proof_length(self, preperiod: int, period: int) -> int | None:
         """A window that repeats is proof for outcomes too, if the moves are finitely many."""
-        if not self.by_heap or self.normal.may_climb:
+        if not self.by_heap or self.normal.has_saltus_theorem:
             return None
         return self.normal.proof_length(preperiod, period)
 

@@ -18,6 +18,9 @@ class PileGame(Game):
     def move_to(self, position: Position, after: Position) -> Move:
         return self.move(after, self.describe(position, after))
 
+    def heap_move(self, heap: int, parts: Position) -> Move:
+        return self.move_to((heap,), parts or (0,))
+
     def describe(self, position: Position, after: Position) -> str:
         changes = zip(position, after, strict=True)
         taken = (f"{pile - left} from the pile of {pile}" for pile, left in changes if left != pile)

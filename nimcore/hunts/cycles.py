@@ -37,7 +37,7 @@ def _preperiod(hunt: Hunt, repeating: int, period: int) -> int:
     index = bisect_left(
         heaps, True, key=lambda heap: np.array_equal(early.window(heap), late.window(heap + period))
     )
-    start, stop = heaps[index - 1] - hunt.window if index else 0, [*heaps, repeating][index]
+    start, stop = heaps[index - 1] - hunt.window_length if index else 0, [*heaps, repeating][index]
     preperiod = 0
     for first in range(start, stop, _CHUNK):
         last = min(first + _CHUNK, stop)

@@ -1,17 +1,15 @@
 """Choosing between a longer prefix and the sliding window. Importing this imports Numba."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from nimcore.engine.replays import rules_of
+from nimcore.base.jobs import Job
 from nimcore.engine.runs import Run
 from nimcore.errors import BadInput
-from nimcore.hunts.windows import Window, can_slide, usual_gap
-from nimcore.kernels.runtime.compiling import running_time
+from nimcore.hunts.sliding import Slider, can_slide, usual_gap
 from nimcore.kernels.runtime.team import Team
-from nimcore.kernels.splitting.census import Census
+from nimcore.theory.sparse_space import Census
 from nimcore.values.hunts import Hunt
 
 # A prefix grows by itself no further. The window and a checkpoint each hold a copy of it.
@@ -26,7 +24,7 @@ _QUIET = 8
 
 
 class Hunter:
-    """Takes a hunt further. `on_slice` is called with the heaps settled, ten times a second."""
+    """Takes a hunt further. The job is told the heaps settled."""
 
     def __init__(
         self,
@@ -34,52 +32,44 @@ class Hunter:
         threads: int,
         prefix: int | None,
         gap: int | None,
-        on_slice: Callable[[int], None],
+        job: Job,
     ) -> None:
-        self._state: Hunt | Window = hunt
+        self._state: Hunt | Slider = hunt
         self._run: Run | None = None
-        self._threads, self._gap, self._on_slice = threads, gap, on_slice
+        self._threads, self._gap, self._job = threads, gap, job
         self._least, self._last_chance = prefix or _USUAL_PREFIX, max(prefix or 0, _LAST_CHANCE)
-        self._deadline = float("inf")
 
     def snapshot(self) -> Hunt:
         """The hunt as it stands, whenever and however the work was stopped."""
-        hunt = self._state.hunt if isinstance(self._state, Window) else self._state
+        hunt = self._state.hunt if isinstance(self._state, Slider) else self._state
         return hunt if self._run is None else _with_prefix(hunt, self._run)
 
-    def pursue(self, stop: int, seconds: float | None) -> None:
-        """Go on to a period, `stop` heaps, the end of `seconds` or a heap that stays unsettled."""
-        if seconds is not None:
-            self._deadline = running_time() + seconds
+    def pursue(self, stop: int) -> None:
+        """Go on to a period, `stop` heaps, the job's end or a heap that stays unsettled."""
         is_stuck = False
         while not (hunt := self.snapshot()).period and hunt.count < stop:
             length = len(hunt.prefix)
             most = max(MOST_PREFIX_BYTES // hunt.prefix.itemsize, self._least)
-            if length >= (self._last_chance if len(rules_of(hunt).splits) else most):
+            if length >= (self._last_chance if hunt.code.splits else most):
                 _check_sparse(hunt)
-            is_ready = not is_stuck and can_slide(hunt) and length >= _QUIET * hunt.window
+            is_ready = not is_stuck and can_slide(hunt) and length >= _QUIET * hunt.window_length
             if is_ready and length >= self._least:
                 is_stuck = self._slide(hunt, stop)
             elif length < most:
                 wanted = self._least if is_ready else max(2 * length, _FIRST_PREFIX)
-                self._lengthen(hunt, min(wanted, most, stop))
+                self._lengthen(hunt, min(wanted, most, stop), stop)
                 is_stuck = False
             else:
                 self._state = replace(hunt, unsettled=hunt.count)
                 return
-            if running_time() >= self._deadline:
+            if self._job.is_over:
                 return
 
-    def _lengthen(self, hunt: Hunt, length: int) -> None:
+    def _lengthen(self, hunt: Hunt, length: int, stop: int) -> None:
         self._state = hunt
         self._run = run = Run(hunt.game, self._threads, hunt.prefix)
-        seconds = self._deadline - running_time()
-        run.extend(
-            length - 1,
-            until_proved=True,
-            seconds=seconds,
-            progress=lambda done, _: self._on_slice(max(done, hunt.count)),
-        )
+        job = self._job.stage(lambda done, _: (max(done, hunt.count), stop))
+        run.extend(length - 1, job, until_proved=True)
         run.prove()
         self._state, self._run = self.snapshot(), None
 
@@ -88,14 +78,14 @@ class Hunter:
         team = Team(self._threads)
         try:
             hunt = replace(hunt, gap=self._gap or hunt.gap or usual_gap(hunt))
-            self._state = window = Window(hunt, team)
-            while window.hunt.count < stop and not (window.hunt.period or window.is_stuck):
-                window.advance(stop)
-                self._on_slice(window.hunt.count)
-                if running_time() >= self._deadline:
+            self._state = slider = Slider(hunt, team)
+            while slider.hunt.count < stop and not (slider.hunt.period or slider.is_stuck):
+                slider.advance(stop)
+                self._job.report(slider.hunt.count, stop)
+                if self._job.is_over:
                     break
-            window.pause()
-            return window.is_stuck
+            slider.pause()
+            return slider.is_stuck
         finally:
             team.dismiss()
 
@@ -122,16 +112,17 @@ def _with_prefix(hunt: Hunt, run: Run) -> Hunt:
             period=run.period,
             unsettled=None,
         )
-    census = Census(rules_of(hunt).splits.tolist())
+    census = Census(hunt.code.splits)
     census.update(values)
     return Hunt(
         hunt.game,
         values,
         census.histogram.sum(axis=1)[: census.largest + 1],
         max_at=1 + int(values[1:].argmax()) if len(values) > 1 else 0,
-        mask=census.mask.mask,
-        by_parity=census.mask.by_parity,
+        mask=census.space.mask,
+        by_parity=census.space.by_parity,
         rare=census.rare.astype(np.int64),
         period=run.period,
         path=hunt.path,
+        replayer=hunt.replayer,
     )

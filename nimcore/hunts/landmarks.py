@@ -14,11 +14,11 @@ from nimcore.kernels.watching import greatest_window
 from nimcore.values.hunts import Hunt, Landmark
 
 
-class Lookout:
+class CycleFinder:
     def __init__(self, hunt: Hunt) -> None:
         self.landmarks: tuple[Landmark, ...] = hunt.landmarks
         self.repeat: tuple[int, int] | None = None  # two heaps whose windows seem equal
-        self._best, self._best_at = np.zeros(hunt.window, hunt.prefix.dtype), 0
+        self._best, self._best_at = np.zeros(hunt.window_length, hunt.prefix.dtype), 0
         self._seen: dict[int, int] = {}
         for landmark in hunt.landmarks:
             self._match(landmark)

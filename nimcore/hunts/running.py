@@ -1,25 +1,21 @@
 """Hunting into the store, with checkpoints."""
 
-import logging
-from time import monotonic
+from dataclasses import replace
 
 import numpy as np
 
+from nimcore.base.counts import PAST_ANY_TABLE, UNCOUNTABLE
+from nimcore.base.jobs import Job, Progress, tell
 from nimcore.base.machine import thread_count
-from nimcore.base.sizes import Size, seconds, sizes
+from nimcore.base.sizes import Size, sizes
 from nimcore.engine.limits import check_fits, reporting_memory
-from nimcore.engine.runs import Progress
-from nimcore.errors import BadInput, NimcoreError, TooLarge
+from nimcore.engine.supply import replayer
+from nimcore.errors import BadInput, NimcoreError, StoreError, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.storage.folder import Folder, Location
-from nimcore.storage.hunt_files import find_hunt, hunt_path, write_hunt
+from nimcore.storage.folder import Folder, Location, inventory
 from nimcore.values.hunts import Hunt, code_of
 
-CHECKPOINT_SECONDS = 5.0
-_CHECKPOINT_SHARE = 0.01  # of the time; a large file is written less often
-_LAST_HEAP = 1 << 62  # centuries away
-_ENDLESS = 1 << 100  # what a progress hook is told is wanted, when no last heap is given
 _MOST_PREFIX = 1 << 30  # the kernels' offsets have 32 bits
 
 
@@ -42,47 +38,54 @@ def hunt(
     """
     game, folder, threads = parse_game(game), Folder(store), thread_count(threads)
     code_of(game)
-    stop = min(_number(upto, "--upto", 0, _LAST_HEAP), _LAST_HEAP) + 1
+    stop = _number(upto, "--upto", 0, UNCOUNTABLE) + 1
     least = _number(prefix, "--prefix", 1, 0)
     if least > _MOST_PREFIX:
         raise TooLarge(f"That prefix is too long. The most is {_MOST_PREFIX:,}.")
     check_fits(game, (4 * least,))
-    spacing = min(_number(gap, "--gap", 1, 0), _LAST_HEAP) or None
-    allowed = None if time is None else seconds(time)
+    spacing = min(_number(gap, "--gap", 1, 0), PAST_ANY_TABLE) or None
+    job = Job(progress, time)
     if (found := find_hunt(game, folder)) and (found.period or found.count >= stop):
         return found
-    path = hunt_path(folder, game)
+    path = folder.hunt_file(game)
     with folder.writing(path), reporting_memory(game):
         from nimcore.hunts.hunter import Hunter
 
-        start = find_hunt(game, folder)
-        start = start or Hunt(game, np.zeros(1, np.uint8), np.zeros(1, np.int64), path=path)
-        due = monotonic() + CHECKPOINT_SECONDS
-
-        def on_slice(done: int) -> None:
-            nonlocal due
-            if (began := monotonic()) >= due:
-                write_hunt(hunter.snapshot(), folder)
-                due = began + max(CHECKPOINT_SECONDS, (monotonic() - began) / _CHECKPOINT_SHARE)
-            if progress:
-                progress(done, _ENDLESS if upto is None else stop)
-
-        hunter = Hunter(start, threads, least or None, spacing, on_slice)
+        empty = Hunt(
+            game, np.zeros(1, np.uint8), np.zeros(1, np.int64), path=path, replayer=replayer
+        )
+        start = find_hunt(game, folder) or empty
+        hunter = Hunter(start, threads, least or None, spacing, job)
         try:
-            hunter.pursue(stop, allowed)
+            with job.checkpointing(lambda: folder.publish_hunt(hunter.snapshot())):
+                hunter.pursue(stop)
         except BadInput:
             raise
         except BaseException:
             _keep(hunter.snapshot(), start, folder)
             raise
-        write_hunt(found := hunter.snapshot(), folder)
+        folder.publish_hunt(found := hunter.snapshot())
     if found.unsettled is not None:
-        _warn(
+        tell(
             f"The hunt of {game} stopped: heap {found.unsettled:,} cannot be settled from a prefix "
             f"of {len(found.prefix):,} values. Rare heaps may still be coming, or a witness may "
             "lie deeper. A larger --prefix may get past it."
         )
     return found
+
+
+def find_hunt(game: str | Game, store: Location = None) -> Hunt | None:
+    """The stored hunt of `game`, if there is one. Nothing is computed."""
+    found = Folder(store).find_hunt(parse_game(game))
+    return found and replace(found, replayer=replayer)
+
+
+def hunt_inventory(store: Location = None) -> tuple[list[Hunt], list[StoreError]]:
+    """The hunts that open, and the error of each file that does not."""
+    folder, problems = Folder(store), list[StoreError]()
+    found = inventory(folder.hunt_files(), folder.open_hunt, problems.append)
+    hunts = [replace(hunt, replayer=replayer) for hunt in found]
+    return sorted(hunts, key=lambda hunt: hunt.game.spec), problems
 
 
 def _number(given: Size | None, name: str, least: int, usual: int) -> int:
@@ -97,11 +100,7 @@ def _number(given: Size | None, name: str, least: int, usual: int) -> int:
 def _keep(reached: Hunt, start: Hunt, folder: Folder) -> None:
     if reached.count > start.count or len(reached.prefix) > len(start.prefix):
         try:
-            write_hunt(reached, folder)
-            _warn(f"Kept the hunt of {start.game} to heap {reached.upto:,}. Run again to go on.")
+            folder.publish_hunt(reached)
+            tell(f"Kept the hunt of {start.game} to heap {reached.upto:,}. Run again to go on.")
         except (NimcoreError, MemoryError) as failure:
-            _warn(f"The heaps since the last checkpoint were not kept. {failure}")
-
-
-def _warn(message: str) -> None:
-    logging.getLogger("nimcore").warning("%s", message)
+            tell(f"The heaps since the last checkpoint were not kept. {failure}")

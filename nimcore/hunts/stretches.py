@@ -1,32 +1,25 @@
-"""Recomputing one part of a hunt by the plain kernel. Importing this imports Numba."""
+"""Recomputing one part of a hunt by the plain kernel."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.games.families.grundy import Grundy
-from nimcore.kernels.reference.sparse import PlainRules, settle
-from nimcore.values.hunts import Hunt, Waypoint, code_of
+from nimcore.base.jobs import Job
+from nimcore.values.hunts import Hunt, Waypoint
 
 _STEP = 1 << 13  # heaps between chances to stop
 _CHUNK = 1 << 20
 
 
-class Ground:
-    """What all stretches of a hunt share. Not a tuple, which Dask would search for tasks."""
+class Stretch(NamedTuple):
+    """Heaps within the prefix, or else from the first of `waypoints` to the last."""
 
-    def __init__(self, hunt: Hunt) -> None:
-        digits = np.array(code_of(hunt.game), np.uint8)
-        singles, splits = np.flatnonzero(digits & 2), np.flatnonzero(digits & 4)
-        odd = np.bitwise_count(np.arange(2 << hunt.max.bit_length()) & hunt.mask) & 1
-        flips = (np.arange(2) + splits[0]) & 1 if hunt.by_parity else np.zeros(2, np.int64)
-        common = (odd ^ flips[:, None]).astype(np.uint8)
-        unequal = int(isinstance(hunt.game, Grundy))
-        self.rules = PlainRules(digits, singles, splits, unequal, hunt.rare, common, hunt.max)
-        self.prefix, self.depth, self.reach = hunt.prefix, hunt.depth, hunt.reach
-        self.count = hunt.count
+    heaps: range
+    waypoints: list[Waypoint]
+    wanted: list[range]  # heaps whose values are to be sent back
 
 
 @dataclass
@@ -37,25 +30,29 @@ class Findings:
     samples: list[tuple[int, Values]] = field(default_factory=list)  # first heap, values
 
 
-@dataclass
-class Stretch:
-    """Heaps within the prefix, or else from the first of `waypoints` to the last."""
+class _Fault(Exception):
+    pass
 
-    heaps: range
-    waypoints: list[Waypoint]
-    wanted: list[range]  # heaps whose values are to be sent back
 
-    def check(self, ground: Ground, watch: Callable[[], object] = lambda: None) -> Findings:
-        """`watch` is called often, and may raise to stop the work."""
-        rules = ground.rules
-        found = Findings(histogram=np.zeros(rules.largest + 1, np.int64))
-        pieces = self._past_prefix if self.waypoints else self._in_prefix
+class StretchChecker:
+    """Holds what all stretches of a hunt share. It finds the rare heaps for itself."""
+
+    def __init__(self, hunt: Hunt) -> None:
+        from nimcore.kernels.reference.sparse import plain_rules
+
+        self._rules = plain_rules(*hunt.code, hunt.mask, hunt.by_parity, hunt.prefix, hunt.max)
+        self._prefix, self._depth, self._reach = hunt.prefix, hunt.depth, hunt.reach
+        self._count = hunt.count
+
+    def check(self, stretch: Stretch, job: Job) -> Findings:
+        found = Findings(histogram=np.zeros(self._rules.largest + 1, np.int64))
+        pieces = self._past_prefix if stretch.waypoints else self._in_prefix
         try:
-            for first, values in pieces(ground, watch):
-                found.histogram += np.bincount(values, minlength=rules.largest + 1)
+            for first, values in pieces(stretch, job):
+                found.histogram += np.bincount(values, minlength=len(found.histogram))
                 if found.max_at is None and found.histogram[-1]:
                     found.max_at = first + int(values.argmax())
-                for heaps in self.wanted:
+                for heaps in stretch.wanted:
                     start = max(heaps.start, first)
                     if len(sample := values[start - first : max(heaps.stop - first, 0)]):
                         found.samples.append((start, sample.copy()))
@@ -63,58 +60,45 @@ class Stretch:
             found.fault = str(fault)
         return found
 
-    def _in_prefix(
-        self, ground: Ground, watch: Callable[[], object]
-    ) -> Iterator[tuple[int, Values]]:
+    def _in_prefix(self, stretch: Stretch, job: Job) -> Iterator[tuple[int, Values]]:
         """Each heap rests on the stored ones before it, which other stretches check."""
-        start, stop = self.heaps.start, self.heaps.stop
-        values = ground.prefix[:stop].copy()
-        _settle(ground, values, 0, self.heaps, values, stop, watch)
-        if len(wrong := np.flatnonzero(values != ground.prefix[:stop])):
+        start, stop = stretch.heaps.start, stretch.heaps.stop
+        values = self._prefix[:stop].copy()
+        self._settle(values, 0, stretch.heaps, values, stop, job)
+        if len(wrong := np.flatnonzero(values != self._prefix[:stop])):
             raise _Fault(f"its value of heap {wrong[0]:,} is wrong")
         yield start, values[start:]
 
-    def _past_prefix(
-        self, ground: Ground, watch: Callable[[], object]
-    ) -> Iterator[tuple[int, Values]]:
+    def _past_prefix(self, stretch: Stretch, job: Job) -> Iterator[tuple[int, Values]]:
         """A waypoint is too short for witnesses, so the stretch before vouches for the first
         `reach` heaps, and this one goes as far into the next."""
-        heap, history, parts = self.heaps.start, self.waypoints[0].window, ground.prefix
-        vouched = heap + ground.reach
-        if heap == len(ground.prefix):
-            history, vouched = ground.prefix[-ground.reach :], heap
-        stop = min(self.heaps.stop + ground.reach, ground.count)
+        heap, history, parts = stretch.heaps.start, stretch.waypoints[0].window, self._prefix
+        vouched = heap + self._reach
+        if heap == len(parts):
+            history, vouched = parts[-self._reach :], heap
+        stop = min(stretch.heaps.stop + self._reach, self._count)
         while heap < stop:
-            end = min(heap + max(_CHUNK, ground.reach), stop)
+            end = min(heap + max(_CHUNK, self._reach), stop)
             values = np.concatenate((history, np.empty(end - heap, history.dtype)))
             origin, sure = heap - len(history), min(max(heap, vouched), end)
-            _settle(ground, values, origin, range(heap, sure), parts, 0, watch)
-            _settle(ground, values, origin, range(sure, end), parts, ground.depth, watch)
-            for at, window in self.waypoints:
+            self._settle(values, origin, range(heap, sure), parts, 0, job)
+            self._settle(values, origin, range(sure, end), parts, self._depth, job)
+            for at, window in stretch.waypoints:
                 if heap < at <= end and (values[: at - origin][-len(window) :] != window).any():
                     raise _Fault(f"its waypoint at heap {at:,} does not follow from the one before")
-            if heap < self.heaps.stop:
-                yield heap, values[len(history) : self.heaps.stop - origin]
-            heap, history = end, values[-ground.reach :]
+            if heap < stretch.heaps.stop:
+                yield heap, values[len(history) : stretch.heaps.stop - origin]
+            heap, history = end, values[-self._reach :]
 
+    def _settle(
+        self, values: Values, origin: int, heaps: range, parts: Values, depth: int, job: Job
+    ) -> None:
+        from nimcore.kernels.reference.sparse import settle
 
-class _Fault(Exception):
-    pass
-
-
-def _settle(
-    ground: Ground,
-    values: Values,
-    origin: int,
-    heaps: range,
-    parts: Values,
-    depth: int,
-    watch: Callable[[], object],
-) -> None:
-    seen = np.full(ground.rules.is_common.shape[1], -1, np.int64)
-    for start in heaps[::_STEP]:
-        watch()
-        stop = min(start + _STEP, heaps.stop)
-        reached = settle(values, origin, start, stop, parts, depth, ground.rules, seen)
-        if reached < stop:
-            raise _Fault(f"heap {reached:,} is rare, too deep or above its largest value")
+        seen = np.full(self._rules.is_common.shape[1], -1, np.int64)
+        for start in heaps[::_STEP]:
+            job.watch()
+            stop = min(start + _STEP, heaps.stop)
+            reached = settle(values, origin, start, stop, parts, depth, self._rules, seen)
+            if reached < stop:
+                raise _Fault(f"heap {reached:,} is rare, too deep or above its largest value")

@@ -5,10 +5,10 @@ two-way sets, each with its bits permuted by an XOR.
 """
 
 from collections.abc import Sequence
-from time import perf_counter
 
 import numpy as np
 
+from nimcore.base.jobs import Slices
 from nimcore.kernels.runtime.bitsets import ALL, lowest_clear, mark
 from nimcore.kernels.runtime.compiling import helper, kernel
 from nimcore.kernels.runtime.method import Array, Method
@@ -20,7 +20,6 @@ _LANES = VECTOR // 8
 _HALVES = np.array(
     [sum(1 << place for place in range(64) if not place >> bit & 1) for bit in range(6)], np.uint64
 )
-_REPLAY_SECONDS = 0.1
 
 
 @helper
@@ -144,7 +143,9 @@ def _extend(
     return stop
 
 
-class _Code(Method):
+class CodeMethod(Method):
+    """`prefix[0]` stands before the point, and `cycle`, if any, repeats after the prefix."""
+
     def __init__(self, prefix: Sequence[int], cycle: Sequence[int]) -> None:
         cycle = cycle or (0,)
         self._digits = np.array([*prefix, *cycle], np.int64)
@@ -163,11 +164,10 @@ class _Code(Method):
         if self._count < start:
             self._values[self._count : start] = values[self._count : start]
             self._widen(int(values[:start].max()))
-        step = 64
-        while self._count < start:
-            began = perf_counter()
-            self._run(min(self._count + step, start), start)
-            step *= 2 if perf_counter() - began < _REPLAY_SECONDS else 1
+        slices = Slices(64, growth=2)
+        while (first := self._count) < start:
+            self._run(min(first + slices.begin(), start), start)
+            slices.end(self._count - first)
         if self._count == start:
             self._run(stop, start)
         fresh = self._values[start : min(self._count, stop)]
@@ -201,8 +201,3 @@ class _Code(Method):
         extra = (1 << (value >> 6).bit_length()) - self._sets[0].shape[1]
         if extra > 0:
             self._sets = [np.pad(sets, ((0, 0), (0, extra))) for sets in self._sets]
-
-
-def code_method(prefix: Sequence[int], cycle: Sequence[int]) -> Method:
-    """`prefix[0]` stands before the point, and `cycle`, if any, repeats after the prefix."""
-    return _Code(prefix, cycle)

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from nimcore.base.arrays import Values
-from nimcore.plots.style import RARE, entitle, value_name, whole_numbers
+from nimcore.games.kinds import GRUNDY
+from nimcore.plots.style import RARE, entitle, whole_numbers
 from nimcore.values.tables import Table
 
 # Past this many rows or columns, evenly spaced ones are shown.
@@ -62,7 +63,7 @@ def draw_grid(figure: Figure, table: Table) -> None:
     whole_numbers(axes.yaxis, "first pile" + _every(down, "row"))
     entitle(axes, table.game, f"piles to {height - 1:,} and {width - 1:,}")
     losing = table.values == 0
-    if table.game.dataset == "grundy" and 0 < np.count_nonzero(losing) <= _MOST_MARKS:
+    if table.game.value_kind is GRUNDY and 0 < np.count_nonzero(losing) <= _MOST_MARKS:
         rows, columns = losing.nonzero()
         area = max((380 / max(height, width, 9)) ** 2, 1)
         face, edge = ("none", 1.6) if is_written else (RARE, 0)
@@ -94,7 +95,9 @@ def _cells(axes: Axes, table: Table, values: Values, down: int, across: int, ori
     axes.autoscale(False)
     is_whole = cells.dtype.kind != "f"
     ticks = MaxNLocator(integer=is_whole)
-    axes.figure.colorbar(image, label=value_name(table.game), ticks=ticks, pad=0.015, aspect=35)
+    axes.figure.colorbar(
+        image, label=table.game.value_kind.label, ticks=ticks, pad=0.015, aspect=35
+    )
     is_written = height <= _WRITTEN_ROWS and width <= _WRITTEN_COLUMNS and is_whole
     if is_written:
         for row, column in np.argwhere(~np.ma.getmaskarray(cells)):

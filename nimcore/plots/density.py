@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from nimcore.base.arrays import Values
-from nimcore.plots.style import COMMON, PERIOD, entitle, value_name, whole_numbers
-from nimcore.studies.counting import PIECE, pieces
+from nimcore.plots.style import COMMON, PERIOD, entitle, whole_numbers
 from nimcore.theory.periods import Period
 from nimcore.values.tables import Table
 
@@ -37,29 +36,26 @@ def draw_values(figure: Figure, table: Table, upto: int) -> None:
             figure.colorbar(image, ax=axes, label="heaps in a cell", pad=0.01, aspect=35)
         entitle(axes, table.game, f"heaps 0 to {last:,}")
         whole_numbers(axes.xaxis, "heap")
-        whole_numbers(axes.yaxis, value_name(table.game))
+        whole_numbers(axes.yaxis, table.game.value_kind.label)
         if period:
             _mark(axes, period, is_named=last == upto)
 
 
 def count_cells(table: Table, upto: int, rows: int) -> tuple[Values, int]:
     """Heaps by band of values and by column, and the number of values in a band."""
-    largest = max(int(_present(table, values).max(initial=0)) for _, values in pieces(table, upto))
+    pieces = table.pieces(range(upto + 1))
+    largest = max(int(table.present(values).max(initial=0)) for _, values in pieces)
     # A power of two, so that rare and common values share every band alike.
     halvings = (largest // rows).bit_length()
     columns = min(_COLUMNS, upto + 1)
     counts = np.zeros(((largest >> halvings) + 1, columns), np.int64)
     edges = [column * (upto + 1) // columns for column in range(columns + 1)]
     for column, (start, stop) in enumerate(pairwise(edges)):
-        for first in range(start, stop, PIECE):
-            values = _present(table, table[first : min(first + PIECE, stop)])
+        for _, piece in table.pieces(range(start, stop)):
+            values = table.present(piece)
             bands = (values >> halvings if halvings else values).astype(np.intp)
             counts[:, column] += np.bincount(bands, minlength=len(counts))
     return counts, 1 << halvings
-
-
-def _present(table: Table, values: Values) -> Values:
-    return values if table.invalid is None else values[values != table.invalid]
 
 
 def _dots(axes: Axes, table: Table, upto: int) -> None:

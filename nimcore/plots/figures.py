@@ -5,19 +5,17 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-import numpy as np
-
+from nimcore.base.jobs import Progress
 from nimcore.base.outputs import format_of, output_path, write_output
 from nimcore.base.sizes import Size, Sizes, positive, sizes
 from nimcore.base.text import quoted
-from nimcore.engine.computing import compute
 from nimcore.engine.limits import check_fits
-from nimcore.engine.runs import Progress
+from nimcore.engine.supply import Supply, last_heap
 from nimcore.errors import BadInput, NimcoreError, TooLarge
-from nimcore.games import Game, HeapGame
+from nimcore.games import Game
 from nimcore.games import game as parse_game
+from nimcore.games.kinds import GRUNDY
 from nimcore.storage.folder import Location
-from nimcore.studies.sequences import last_heap, sequence_table
 from nimcore.values.tables import Table
 
 if TYPE_CHECKING:
@@ -59,15 +57,16 @@ def plot(
 
     from nimcore.plots import cells, density, sparseness
 
+    supply = Supply(store, threads, progress)
     figure = Figure((10, 5.6), _DOTS_PER_INCH, layout="constrained")
     if kind == "grid":
-        cells.draw_grid(figure, _two_piles(game, bounds, threads, store, progress))
+        cells.draw_grid(figure, _two_piles(game, bounds, supply))
     else:
         if not (last := last_heap(upto)):
             raise BadInput("Heap 0 alone makes no picture. Raise --upto.")
-        if kind == "rare" and game.dataset != "grundy":
+        if kind == "rare" and game.value_kind is not GRUNDY:
             raise BadInput(f"{game} has outcomes only, so no heap is rare. Draw another kind.")
-        table = sequence_table(game, last, threads, store, progress)
+        table = supply.sequence(game, last)
         if kind == "folded":
             cells.draw_folded(figure, table, last, across)
         elif kind == "values":
@@ -94,21 +93,11 @@ def _kind(game: Game, bounds: tuple[int, ...], kind: str | None, width: Size | N
     return kind
 
 
-def _two_piles(
-    game: Game,
-    bounds: tuple[int, ...],
-    threads: int | None,
-    store: Location,
-    progress: Progress | None,
-) -> Table:
+def _two_piles(game: Game, bounds: tuple[int, ...], supply: Supply) -> Table:
     if len(bounds) not in (1, 2):
         raise BadInput("A grid shows two piles. Give two bounds, such as 30,30.")
     rows, columns = bounds[0] + 1, bounds[-1] + 1
     check_fits(game, (rows - 1, columns - 1))
     if rows * columns > MAX_GRID_CELLS:
         raise TooLarge(f"A grid may have {MAX_GRID_CELLS:,} cells. Give smaller bounds.")
-    if isinstance(game, HeapGame) and game.dataset == "grundy":
-        heaps = sequence_table(game, max(bounds), threads, store, progress)
-        return Table(game, np.bitwise_xor.outer(heaps[:rows], heaps[:columns]))
-    table = compute(game, (rows - 1, columns - 1), threads, store=store, progress=progress)
-    return Table(game, table.values[:rows, :columns], invalid=table.invalid)
+    return supply.positions(game, (rows - 1, columns - 1))

@@ -4,10 +4,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from nimcore.errors import BadInput
-from nimcore.plots.style import COMMON, RARE, entitle, value_name, whole_numbers
-from nimcore.studies.counting import pieces, rare_in, splitting_places, take_census
-from nimcore.studies.statistics import histogram_of
-from nimcore.theory.sparse_space import Mask
+from nimcore.plots.style import COMMON, RARE, entitle, whole_numbers
+from nimcore.studies.counting import count_table, rare_in
+from nimcore.theory.sparse_space import SparseSpace
 from nimcore.values.tables import Table
 
 _MOST_BARS = 1024
@@ -15,14 +14,11 @@ _COLUMNS, _ROWS = 900, 512
 
 
 def draw_histogram(figure: Figure, table: Table, upto: int) -> None:
-    census = take_census(table, upto)
-    totals, mask = np.array(histogram_of(table, census) or [0]), census.mask
+    counts = count_table(table, upto)
+    totals, space = np.array(counts.histogram(table) or [0]), counts.space
     rare = np.zeros_like(totals)
-    if mask and census.counts is not None:
-        odd = np.bitwise_count(np.arange(len(totals)) & mask.mask) & 1
-        for parity in (0, 1):
-            flip = (parity + splitting_places(table.game)[0]) & 1 if mask.by_parity else 0
-            rare += census.counts[: len(totals), parity] * (odd == flip)
+    if space and counts.by_parity is not None:
+        rare = (counts.by_parity[: len(totals)].T * ~space.common_values(len(totals))).sum(axis=0)
     band = -(-len(totals) // _MOST_BARS)
     starts = np.arange(0, len(totals), band)
     totals, rare = np.add.reduceat(totals, starts), np.add.reduceat(rare, starts)
@@ -38,22 +34,22 @@ def draw_histogram(figure: Figure, table: Table, upto: int) -> None:
         axes.stairs(steps, edges, fill=True, color=colour, linewidth=0, label=label)
     axes.set_ylim(0.6, 2 * max(totals.max(), 5))
     axes.set(yscale="log", ylabel="heaps" if band == 1 else f"heaps for each {band:,} values")
-    whole_numbers(axes.xaxis, value_name(table.game))
+    whole_numbers(axes.xaxis, table.game.value_kind.label)
     entitle(axes, table.game, f"values of heaps 1 to {upto:,}")
-    if mask:
-        figure.legend(loc="outside lower center", ncols=2, frameon=False, title=_named(mask))
+    if space:
+        figure.legend(loc="outside lower center", ncols=2, frameon=False, title=_named(space))
 
 
 def draw_rare(figure: Figure, table: Table, upto: int) -> None:
     """Each rare heap's value, and their running count, against the heap's logarithm."""
-    census = take_census(table, upto)
-    mask, largest = census.mask, census.max or 0
-    if mask is None:
+    figures = count_table(table, upto)
+    space, largest, rare = figures.space, figures.max or 0, figures.rare or 0
+    if space is None:
         raise BadInput(f"{table.game} has no mask over these heaps. Draw another kind.")
     band, per_column = largest // _ROWS + 1, np.log(upto + 1) / _COLUMNS
     counts = np.zeros((_COLUMNS + 1) * _ROWS, np.int64)
-    for first, values in pieces(table, census.last_rare or 0):
-        found = rare_in(table, mask, first, values)
+    for first, values in table.pieces(range((figures.last_rare or 0) + 1)):
+        found = rare_in(table, space, first, values)
         columns = np.rint(np.log(first + found) / per_column).astype(np.intp)
         cells = columns * _ROWS + values[found].astype(np.intp) // band
         counts += np.bincount(cells, minlength=len(counts))
@@ -66,12 +62,12 @@ def draw_rare(figure: Figure, table: Table, upto: int) -> None:
     above.set_ylim(-0.04 * largest - 0.5, 1.04 * largest + 0.5)
     below.step(heaps, grid.sum(axis=1).cumsum(), RARE, where="post")
     below.set(xscale="log", xlim=(0.8, 1.2 * upto), xlabel="heap")
-    below.set_ylim(0, 1.08 * max(mask.rare, 1))
-    whole_numbers(above.yaxis, value_name(table.game))
+    below.set_ylim(0, 1.08 * max(rare, 1))
+    whole_numbers(above.yaxis, table.game.value_kind.label)
     whole_numbers(below.yaxis, "rare heaps so far")
-    last = f", the last at {census.last_rare:,}" if mask.rare else ""
-    entitle(above, table.game, f"{mask.rare:,} rare heaps up to {upto:,}{last} ({_named(mask)})")
+    last = f", the last at {figures.last_rare:,}" if rare else ""
+    entitle(above, table.game, f"{rare:,} rare heaps up to {upto:,}{last} ({_named(space)})")
 
 
-def _named(mask: Mask) -> str:
-    return f"mask {mask.mask}" + " with the heap's parity" * mask.by_parity
+def _named(space: SparseSpace) -> str:
+    return f"mask {space.mask}" + " with the heap's parity" * space.by_parity

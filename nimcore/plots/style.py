@@ -23,8 +23,3 @@ def whole_numbers(axis: Axis, label: str) -> None:
     axis.set_label_text(label)
     axis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(FuncFormatter(lambda number, _: f"{round(number):,}"))
-
-
-def value_name(game: Game) -> str:
-    names = {"grundy": "Grundy value", "outcome": "outcome (1 is a win)"}
-    return names.get(game.dataset, "probability of winning")

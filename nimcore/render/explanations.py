@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from nimcore.answers.results import ChanceAnswer
-from nimcore.engine.explanations import Explanation, Part, column_totals, unbalanced
+from nimcore.engine.explanations import Explanation, column_totals, unbalanced
+from nimcore.games.base import Summand
 from nimcore.render.answers import answer_text, verdict
 
 # More columns than this are not drawn.
@@ -38,7 +39,7 @@ def _columns(explanation: Explanation) -> Iterator[str]:
     yield from _grid(after, modulus, odd)
 
 
-def _misere_rule(parts: tuple[Part, ...], after: tuple[Part, ...] | None) -> Iterator[str]:
+def _misere_rule(parts: tuple[Summand, ...], after: tuple[Summand, ...] | None) -> Iterator[str]:
     large, ones = sum(part.value > 1 for part in parts), sum(part.value == 1 for part in parts)
     if large > 1:
         yield "Two or more piles are worth more than 1, so misère play still follows normal play."
@@ -53,7 +54,7 @@ def _misere_rule(parts: tuple[Part, ...], after: tuple[Part, ...] | None) -> Ite
             yield "There is no move, and in misère play who cannot move wins."
 
 
-def _grid(parts: tuple[Part, ...], modulus: int, odd: str) -> Iterator[str]:
+def _grid(parts: tuple[Summand, ...], modulus: int, odd: str) -> Iterator[str]:
     """A row for each part: its value, its bits, and its sub-piles of powers of two."""
     totals = column_totals(parts) or [0]
     if len(totals) > _MOST_COLUMNS:

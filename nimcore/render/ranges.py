@@ -56,7 +56,7 @@ def range_text(table: Table, box: Box, form: str) -> Iterator[str]:
 
 
 def range_npy(table: Table, box: Box) -> Iterator[bytes]:
-    kind = table.values.dtype
+    kind = table.dtype
     if table.period is not None and table.period.saltus:
         # Values rise from period to period, so the last one holds the largest past the table.
         for _, values in _pieces(table, (), box[0][-table.period.period :]):

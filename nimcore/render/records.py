@@ -1,6 +1,7 @@
 """Results as JSON."""
 
 import json
+import math
 import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -30,8 +31,8 @@ def table_record(table: "Table") -> dict[str, Any]:
         "game": table.game.spec,
         "upto": table.upto,
         **period_record(table.game.spec, table.period),
-        "type": table.values.dtype.name,
-        "bytes": table.values.nbytes,
+        "type": table.dtype.name,
+        "bytes": math.prod(table.shape) * table.dtype.itemsize,
     }
 
 

@@ -10,11 +10,11 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from nimcore.base.atomic import reporting
-from nimcore.server.catalog import version
 from nimcore.server.questions import Query
 from nimcore.server.replies import CHANGING, error_reply
 from nimcore.server.routes import GAME, PILES, route
 from nimcore.server.schemas import BINARY, ERROR, content
+from nimcore.storage.open_files import stamp
 
 _CHUNK = 1 << 19
 _MEDIA_TYPE = "application/x-hdf5"
@@ -43,7 +43,7 @@ def file(query: Query) -> Response:
 def _respond(request: Request, file: BinaryIO, name: str) -> Response:
     status = os.fstat(file.fileno())
     # Not the time of the last change of status, which moves when the file loses its name.
-    length, tag = status.st_size, '"{:x}-{:x}-{:x}"'.format(*version(status)[:3])
+    length, tag = status.st_size, '"{:x}-{:x}-{:x}"'.format(*stamp(status)[:3])
     headers = {"etag": tag, "accept-ranges": "bytes", "cache-control": CHANGING}
     if not _names(request.headers.get("if-match", "*"), tag):
         return error_reply("The table has been extended since. Fetch it from the start.", 412)

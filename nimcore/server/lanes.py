@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
+from nimcore.base.jobs import Job, OutOfTime
 from nimcore.errors import TooLarge
 from nimcore.server import limits
 
@@ -19,26 +20,18 @@ _LOOP_SECONDS = 0.003
 _SHORT_SECONDS = 0.05
 
 
-class _OutOfTime(Exception):
-    pass
-
-
-class Budget:
+class Budget(Job):
     """Time for one attempt at some work, which must call `watch` often and be safe to repeat."""
 
     def __init__(self, seconds: float, on_loop: bool) -> None:
         # A thread is charged only for its own time, so that load does not change an answer.
-        self._clock = perf_counter if on_loop else thread_time
-        self._deadline, self._on_loop = self._clock() + seconds, on_loop
-
-    def watch(self) -> None:
-        if self._clock() > self._deadline:
-            raise _OutOfTime
+        super().__init__(time=seconds, clock=perf_counter if on_loop else thread_time)
+        self._on_loop, self._began = on_loop, self._clock()
 
     def leave_loop(self) -> None:
         """Call before a step that may be long and cannot be watched."""
         if self._on_loop:
-            raise _OutOfTime
+            raise OutOfTime
 
     def off_the_clock(self, step: Callable[[], Result]) -> Result:
         """Run a step whose result is kept for later requests."""
@@ -47,7 +40,7 @@ class Budget:
         try:
             return step()
         finally:
-            self._deadline += self._clock() - began
+            self.seconds += self._clock() - began
 
 
 class Lanes:
@@ -59,11 +52,11 @@ class Lanes:
         """Run work of unknown length."""
         try:
             return work(Budget(_LOOP_SECONDS, on_loop=True))
-        except _OutOfTime:
+        except OutOfTime:
             pass
         try:
             return await _in_thread(work, _SHORT_SECONDS, self._short)
-        except _OutOfTime:
+        except OutOfTime:
             pass
         return await _to_the_limit(work, limits.SECONDS, self._long)
 
@@ -83,7 +76,7 @@ async def _to_the_limit(
 ) -> Result:
     try:
         return await _in_thread(work, seconds, lane)
-    except _OutOfTime:
+    except OutOfTime:
         raise TooLarge(
             f"That takes more than {seconds:g} s of work, the server's limit. Ask for fewer "
             "moves or values, or use the `nimcore` command, which has no such limit."

@@ -105,26 +105,26 @@ def _columns(table: Table, heaps: range, columns: int, budget: Budget) -> dict[s
     samples, low, high = [], [], []
     for span, parts in zip(spans, deciding, strict=True):
         if len(span) <= _SAMPLE:
-            sample = _valid(table, table[span.start : span.stop])
+            sample = table.present(table[span.start : span.stop])
         else:
-            sample = _valid(table, table[chance.integers(span.start, span.stop, _SAMPLE)])
+            sample = table.present(table[chance.integers(span.start, span.stop, _SAMPLE)])
         ends = _extremes(sample)
         for part in parts if exact and len(span) > _SAMPLE else ():
             for start in part[::_PIECE]:
                 budget.watch()
-                ends += _extremes(_valid(table, table[start : min(start + _PIECE, part.stop)]))
+                ends += _extremes(table.present(table[start : min(start + _PIECE, part.stop)]))
         samples.append(sample)
         low.append(min(ends, default=None))
         high.append(max(ends, default=None))
     bottom = min((value for value in low if value is not None), default=0)
     top = max((value for value in high if value is not None), default=0)
     height: float
-    if table.game.dataset == "probability":
+    if table.dtype.kind == "f":
         bottom, height, rows = 0, 1 / (_ROWS - 1), _ROWS
     else:
         height = (top - bottom) // _ROWS + 1
         rows = (top - bottom) // height + 1
-    wide = float if table.game.dataset == "probability" else np.int64 if top < 1 << 63 else object
+    wide = float if table.dtype.kind == "f" else np.int64 if top < 1 << 63 else object
     places = (((sample.astype(wide) - bottom) // height).astype(np.intp) for sample in samples)
     counts = [np.bincount(place, minlength=rows).tolist() for place in places]
     return {
@@ -148,10 +148,6 @@ def _deciding(table: Table, span: range) -> list[range]:
     if not table.period.saltus:
         return [head]
     return [head, range(max(head.stop, span.stop - table.period.period), span.stop)]
-
-
-def _valid(table: Table, values: Values) -> Values:
-    return values if table.invalid is None else values[values != table.invalid]
 
 
 def _extremes(values: Values) -> list[Any]:

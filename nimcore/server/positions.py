@@ -8,6 +8,7 @@ from starlette.responses import Response
 from nimcore.answers import DEFAULT_MOVES, answer
 from nimcore.errors import BadInput
 from nimcore.games import Game, Move, Position
+from nimcore.games.kinds import CHANCE
 from nimcore.render.lines import answer_json
 from nimcore.server import limits
 from nimcore.server.lanes import Budget
@@ -53,9 +54,9 @@ def lookup(query: Query) -> Response:
     most = query.count("moves", DEFAULT_MOVES, limits.MOVES)
     game, budget = query.game(), query.budget
     position = query.position(game)
-    if game.dataset == "probability":  # its matrix games may have to load their solver
+    if game.value_kind is CHANCE:  # its matrix games may have to load their solver
         budget.leave_loop()
-    found = answer(game, position, query.catalog.source(budget), most, budget.watch)
+    found = answer(game, position, query.table, most, budget.watch)
     return reply(answer_json(found), "application/json", SETTLED)
 
 

@@ -5,13 +5,11 @@ from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 
-from nimcore.base.sizes import Sizes, positive, size, sizes
+from nimcore.base.sizes import positive, size
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput
 from nimcore.games import Game, Position
 from nimcore.games import game as parse_game
-from nimcore.games.families.minim import Minim
-from nimcore.games.misere import normal_play
 from nimcore.render.ranges import Box, read_box
 from nimcore.server import limits
 from nimcore.server.catalog import Catalog
@@ -52,7 +50,7 @@ class Query:
             raise NeedsBulkLane
 
     def table(self, game: Game, bounds: Iterable[int]) -> Table:
-        return self.catalog.source(self.budget)(game, tuple(bounds))
+        return self.catalog.library(self.budget).covering(game, tuple(bounds))
 
     def __contains__(self, name: str) -> bool:
         return name in self._given
@@ -76,7 +74,7 @@ class Query:
     def cell(self, game: Game, name: str) -> tuple[int, ...]:
         text = self.text(name)
         limits.check(len(text.replace(",", " ").split()), limits.AXES, "piles", _TOO_MANY_AXES)
-        return read_cell(game, text)
+        return game.indices(text)
 
     def box(self, game: Game) -> Box:
         return read_box(self.text("from", "0"), self.cell(game, "upto"))
@@ -98,16 +96,6 @@ def read_game(spec: str) -> Game:
     if isinstance(spec, str):  # anything else is refused, with advice, by the parser
         limits.check(len(spec), limits.SPEC_CHARACTERS, "characters of spec", "Shorten it.")
     return parse_game(spec)
-
-
-def read_cell(game: Game, given: Sizes) -> tuple[int, ...]:
-    """An index along each axis. A board's table has cells at which no table could end."""
-    try:
-        return game.bounds(given)
-    except BadInput:
-        if not isinstance(normal_play(game), Minim):
-            raise
-        return sizes(given, "row")
 
 
 def read_format(given: object) -> str:

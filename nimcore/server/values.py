@@ -18,7 +18,7 @@ from nimcore.games import Game, Position
 from nimcore.render.ranges import array_json, json_head, narrowed
 from nimcore.server import limits
 from nimcore.server.lanes import Budget
-from nimcore.server.questions import Query, check_name, read_cell, read_format, read_game
+from nimcore.server.questions import Query, check_name, read_format, read_game
 from nimcore.server.replies import SETTLED, reply
 from nimcore.server.routes import FROM, GAME, UPTO, parameter, route
 from nimcore.server.schemas import (
@@ -106,7 +106,7 @@ def batch(query: Query) -> Response:
     game = read_game(given["game"])
     form = read_format(given.get("format", query.text("format", "json")))
     axes = _axes(given, query.budget)
-    bounds = read_cell(game, [int(axis.max(initial=0)) for axis in axes])
+    bounds = game.indices([int(axis.max(initial=0)) for axis in axes])
     if len(bounds) != len(axes):
         raise BadInput(f"A table of {game} has {len(bounds)} axes. Send piles, a list for each.")
     try:

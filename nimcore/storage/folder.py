@@ -1,31 +1,33 @@
-"""The store: a folder of table files, with one writer for each table."""
+"""The store: a folder of tables and hunts, with one writer for each file."""
 
 import hashlib
-import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from shlex import quote
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from nimcore.base.atomic import reporting
+from nimcore.base.jobs import tell
 from nimcore.base.sizes import positive
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput, DamagedTable, NotKnown, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
+from nimcore.storage import open_files
+from nimcore.storage.hunt_files import read_hunt, write_hunt
 from nimcore.storage.table_files import read_table, write_table
+from nimcore.values.hunts import Hunt
 from nimcore.values.tables import Table
 
 Location: TypeAlias = str | os.PathLike[str] | None
+Opened = TypeVar("Opened")
 
 _TABLE_NAME = re.compile(r"(?P<stem>.+)\.(?P<axes>[0-9]+)d\.h5")
-
-_TABLES_KEPT_OPEN = 16
-_opened: dict[str, tuple[tuple[int, ...], Table | None]] = {}
+_HUNT_SUFFIX = ".hunt.h5"
 
 
 class Folder:
@@ -50,13 +52,17 @@ class Folder:
         return f"nimcore.Store({str(self.path)!r})"
 
     def file(self, game: Game, axes: int = 1) -> Path:
-        return Path(_table_path(str(self.path), game.spec, axes))
+        return _path(self.path, game.spec, f".{axes}d.h5")
+
+    def hunt_file(self, game: Game) -> Path:
+        return _path(self.path, game.spec, _HUNT_SUFFIX)
 
     def files(self) -> list[Path]:
-        """Every HDF5 file in the folder, sound or not."""
-        with reporting(f"read the store {self.path}"):
-            names = os.listdir(self.path) if self.path.exists() else []
-        return [self.path / name for name in sorted(names) if name.endswith(".h5")]
+        """Every HDF5 file among the tables, sound or not."""
+        return _listing(self.path, ".h5")
+
+    def hunt_files(self) -> list[Path]:
+        return _listing(self.path / "hunts", _HUNT_SUFFIX)
 
     def find(self, game: Game, axes: int = 1) -> Table | None:
         path = self.file(game, axes)
@@ -64,28 +70,13 @@ class Folder:
             if not path.exists():
                 return None
         table = read_table(path, game)
-        if table.values.ndim != axes:
-            raise DamagedTable(f"{path} has {table.values.ndim} axes, not {axes}. Move it away.")
+        if table.ndim != axes:
+            raise DamagedTable(f"{path} has {table.ndim} axes, not {axes}. Move it away.")
         return table
 
-    def current(self, game: Game, axes: int = 1) -> Table | None:
-        """As `find`, but a file that has not changed since the last call is not opened again."""
-        path = _table_path(str(self.path), game.spec, axes)
-        try:
-            status = os.stat(path)
-        except FileNotFoundError:
-            _opened.pop(path, None)
-            return None
-        except OSError:
-            return self.find(game, axes)
-        stamp = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-        opened_at, table = _opened.get(path, (None, None))
-        if opened_at != stamp:
-            table = self.find(game, axes)
-            if len(_opened) >= _TABLES_KEPT_OPEN:
-                _opened.clear()
-            _opened[path] = stamp, table
-        return table
+    def find_hunt(self, game: Game) -> Hunt | None:
+        path = self.hunt_file(game)
+        return read_hunt(path, game) if os.path.exists(path) else None
 
     def load(self, game: str | Game, piles: int | None = None) -> Table:
         """The stored table. `piles` picks one by its number of axes."""
@@ -103,27 +94,19 @@ class Folder:
 
     def tables(self) -> list[Table]:
         """Every table that opens. A warning names each file that does not."""
-        tables, problems = self.inventory()
-        for problem in problems:
-            logging.getLogger("nimcore").warning("%s", problem)
-        return tables
-
-    def inventory(self) -> tuple[list[Table], list[StoreError]]:
-        """The tables that open, and the error of each file that does not."""
-        tables, problems = [], []
-        for path in self.files():
-            try:
-                tables.append(self.open(path))
-            except StoreError as problem:
-                problems.append(problem)
-        return sorted(tables, key=lambda table: (table.game.spec, table.values.ndim)), problems
+        tables = inventory(self.files(), self.open, tell)
+        return sorted(tables, key=lambda table: (table.game.spec, table.ndim))
 
     def open(self, path: Path, game: Game | None = None) -> Table:
         """The table in one of `files`, which must have the name that its game gives it."""
         table = read_table(path, game)
-        if path != (home := self.file(table.game, table.values.ndim)):
-            raise StoreError(f"{path} is not found by its game. Rename it {home.name}.")
+        _check_name(path, self.file(table.game, table.ndim))
         return table
+
+    def open_hunt(self, path: Path, game: Game | None = None) -> Hunt:
+        hunt = read_hunt(path, game)
+        _check_name(path, self.hunt_file(hunt.game))
+        return hunt
 
     def work_file(self, path: Path, suffix: str) -> Path:
         """Where the writer of `path` keeps its lock, draft and scratch."""
@@ -141,7 +124,7 @@ class Folder:
             try:
                 lock.acquire(timeout=0)
             except Timeout:
-                logging.getLogger("nimcore").warning("Waiting for another writer of %s.", path)
+                tell(f"Waiting for another writer of {path}.")
                 lock.acquire()
         try:
             yield
@@ -163,10 +146,17 @@ class Folder:
 
     def publish(self, table: Table) -> Table:
         """Replace the stored table. The caller is its writer."""
-        path = self.file(table.game, table.values.ndim)
-        _opened.pop(str(path), None)  # Windows cannot replace a file that is mapped
+        path = self.file(table.game, table.ndim)
+        open_files.forget(path)  # Windows cannot replace a file that is mapped
         write_table(table, path, self.work_file(path, "draft"))
         return read_table(path, table.game)
+
+    def publish_hunt(self, hunt: Hunt) -> None:
+        """Replace the stored hunt. The caller is its writer."""
+        path = self.hunt_file(hunt.game)
+        with reporting(f"write {path}"):
+            path.parent.mkdir(exist_ok=True)
+        write_hunt(hunt, path, self.work_file(path, "draft"))
 
     def _only_axes(self, game: Game) -> int:
         if os.path.exists(self.file(game)):
@@ -179,13 +169,35 @@ class Folder:
         return choices[0] if choices else 1
 
 
+def inventory(
+    paths: list[Path], read: Callable[[Path], Opened], problem: Callable[[StoreError], object]
+) -> Iterator[Opened]:
+    """What `read` makes of each file. `problem` is given the error of each that does not open."""
+    for path in paths:
+        try:
+            yield read(path)
+        except StoreError as error:
+            problem(error)
+
+
 def file_stem(game: Game) -> str:
     return _stem(game.spec)
 
 
-@lru_cache(maxsize=64)
-def _table_path(folder: str, spec: str, axes: int) -> str:
-    return os.path.join(folder, f"{_stem(spec)}.{axes}d.h5")
+def _listing(folder: Path, suffix: str) -> list[Path]:
+    with reporting(f"read the store {folder}"):
+        names = os.listdir(folder) if folder.is_dir() else []
+    return [folder / name for name in sorted(names) if name.endswith(suffix)]
+
+
+def _check_name(path: Path, proper: Path) -> None:
+    if path != proper:
+        raise StoreError(f"{path} is not found by its game. Rename it {proper.name}.")
+
+
+@lru_cache(maxsize=1024)  # hashing a name takes as long as a lookup
+def _path(folder: Path, spec: str, suffix: str) -> Path:
+    return (folder / "hunts" if suffix == _HUNT_SUFFIX else folder) / (_stem(spec) + suffix)
 
 
 def _stem(spec: str) -> str:

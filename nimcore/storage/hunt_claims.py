@@ -7,10 +7,8 @@ import numpy as np
 
 from nimcore.base.arrays import Values
 from nimcore.theory.periods import Period
-from nimcore.theory.proofs import is_long_enough
 from nimcore.theory.repeats import prime_factors
-from nimcore.theory.sparse_space import Mask, rare_heaps
-from nimcore.values.hunts import Hunt, code_of
+from nimcore.values.hunts import Hunt
 
 
 def inconsistency(hunt: Hunt) -> str | None:
@@ -23,10 +21,6 @@ def inconsistency(hunt: Hunt) -> str | None:
     if hunt.max > np.iinfo(prefix.dtype).max or not 0 <= hunt.max_at <= hunt.upto:
         return "its largest value does not fit its heaps"
     return _mask_fault(hunt) or _waypoint_fault(hunt) or _claim_fault(hunt)
-
-
-def is_proved_by_prefix(hunt: Hunt) -> bool:
-    return hunt.period is not None and is_long_enough(hunt.game, len(hunt.prefix), hunt.period)
 
 
 def period_evidence(hunt: Hunt, period: Period) -> list[range]:
@@ -54,28 +48,24 @@ def period_fault(hunt: Hunt, period: Period, read: Callable[[int, int], Values])
 
 def _repeats_until(hunt: Hunt, period: Period) -> int:
     """The proof needs G(n + period) = G(n) from the preperiod to before this heap."""
-    if is_proved_by_prefix(hunt):
+    if hunt.is_proved_by_prefix:
         return len(hunt.prefix) - period.period
-    return max(period.preperiod + hunt.window, len(hunt.prefix))
+    return max(period.preperiod + hunt.window_length, len(hunt.prefix))
 
 
 def _divisors(period: Period) -> set[int]:
     return {period.period // factor for factor in prime_factors(period.period)}
 
 
-def _splits(hunt: Hunt) -> list[int]:
-    return [take for take, digit in enumerate(code_of(hunt.game)) if digit & 4]
-
-
 def _mask_fault(hunt: Hunt) -> str | None:
-    splits = _splits(hunt)
+    splits = hunt.code.splits
     if not hunt.mask:
         is_bare = not (len(hunt.rare) or hunt.by_parity or hunt.front)
         return None if is_bare else "it has no mask, which it needs"
     is_mixed = hunt.by_parity and len({take % 2 for take in splits}) > 1
     if not splits or is_mixed or not 0 < hunt.mask < max(1 << hunt.max.bit_length(), 2):
         return "its mask does not fit its game"
-    rare = rare_heaps(hunt.prefix, Mask(hunt.mask, hunt.by_parity, 0), splits)
+    rare = hunt.space.rare_heaps(hunt.prefix)
     return None if np.array_equal(rare, hunt.rare) else "its rare heaps do not fit its prefix"
 
 
@@ -86,11 +76,14 @@ def _waypoint_fault(hunt: Hunt) -> str | None:
     heaps = [len(hunt.prefix), *(point.heap for point in hunt.waypoints)]
     if hunt.gap < 1 or any(a >= b for a, b in pairwise(heaps)) or heaps[-1] > hunt.count:
         return "its waypoints are out of order"
-    if hunt.depth < hunt.window:
+    if hunt.depth < hunt.window_length:
         return "its prefix is too short for its rare heaps"
     if any(not heaps[0] <= mark.heap <= hunt.count for mark in hunt.landmarks):
         return "it has a landmark at a heap that it has not passed"
-    if hunt.front.window.shape != (hunt.window,) or hunt.front.window.dtype != hunt.prefix.dtype:
+    if (
+        hunt.front.window.shape != (hunt.window_length,)
+        or hunt.front.window.dtype != hunt.prefix.dtype
+    ):
         return "its waypoints have the wrong size"
     if np.max([point.window for point in points]) > hunt.max:
         return "a waypoint passes its largest value"
@@ -102,7 +95,7 @@ def _claim_fault(hunt: Hunt) -> str | None:
         return None
     if period.preperiod < 0 or period.period < 1 or period.saltus:
         return "its period is no period"
-    if is_proved_by_prefix(hunt):
+    if hunt.is_proved_by_prefix:
         return period_fault(hunt, period, lambda start, stop: hunt.prefix[start:stop])
     if hunt.count < _repeats_until(hunt, period) + period.period + hunt.reach:
         return "it has not gone far enough to prove its period"

@@ -19,7 +19,11 @@ def is_plausible(game: Game, values: Values, period: Period) -> bool:
         return False
     start, stop = period.preperiod, len(values) - period.period
     if period.saltus:
-        if not game.may_climb or stop <= start or period.saltus > np.iinfo(values.dtype).max:
+        if (
+            not game.has_saltus_theorem
+            or stop <= start
+            or period.saltus > np.iinfo(values.dtype).max
+        ):
             return False
     elif not is_long_enough(game, len(values), period):
         return False

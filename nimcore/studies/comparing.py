@@ -9,17 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.base.machine import thread_count
+from nimcore.base.jobs import Progress
 from nimcore.base.sizes import Size
-from nimcore.engine.limits import check_fits
-from nimcore.engine.lookups import quick_source
-from nimcore.engine.ranges import MAX_RANGE
-from nimcore.engine.runs import Progress
-from nimcore.errors import BadInput, TooLarge
+from nimcore.engine.supply import Supply, check_range, check_sequence, last_heap
+from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.storage.folder import Folder, Location
-from nimcore.studies.sequences import check_sequence, last_heap, sequence_table
+from nimcore.storage.folder import Location
 from nimcore.studies.textfiles import File, file_name
 from nimcore.studies.valuefiles import ABSENT, read_values
 from nimcore.values.tables import Table
@@ -59,33 +55,23 @@ class Comparison:
 class _Values:
     """A game's values, computed only as far as they are asked for."""
 
-    def __init__(
-        self, game: Game, threads: int | None, store: Location, progress: Progress | None
-    ) -> None:
+    def __init__(self, game: Game, supply: Supply) -> None:
         check_sequence(game)
-        self.game, self._threads, self._folder = game, thread_count(threads), Folder(store)
-        self._progress = progress
+        self.game, self._supply = game, supply
         self._table: Table | None = None
         self.furthest = 0  # the last heap that will be wanted if all goes well
 
     def at(self, heaps: Values) -> Values:
         last = int(heaps[-1])
         if self._table is None or not self._table.covers((last,)):
-            self._table = self._covering(last)
+            # Far ahead, since each extension writes the stored table anew.
+            reach = max(last, min(4 * len(self._table or ()), self.furthest))
+            self._table = self._supply.computed(self.game, (reach,))
         values: Values = self._table[heaps]
         if values.dtype != object:
             values = values.astype(np.int64)
         invalid = self._table.invalid
         return values if invalid is None else np.where(values == invalid, ABSENT, values)
-
-    def _covering(self, last: int) -> Table:
-        try:
-            check_fits(self.game, (last,))
-        except TooLarge:  # only a period can reach so far
-            return quick_source(self._folder)(self.game, (last,))
-        # Far ahead, since each extension writes the stored table anew.
-        reach = min(max(last, 4 * len(self._table or ())), max(last, self.furthest))
-        return sequence_table(self.game, reach, self._threads, self._folder, self._progress)
 
 
 def compare(
@@ -102,22 +88,22 @@ def compare(
     Text that names both a game and a file is the game. A list without heaps may start at heap
     0 or at heap 1.
     """
-    ours = _Values(parse_game(game), threads, store, progress)
+    supply = Supply(store, threads, progress)
+    ours = _Values(parse_game(game), supply)
     last = None if upto is None else last_heap(upto)
     rival = _game_or_none(other)
     if rival is None:
         assert not isinstance(other, Game)
         return _with_file(ours, other, last)
-    if rival.dataset != ours.game.dataset:
+    if rival.value_kind is not ours.game.value_kind:
         raise BadInput(
             f"{ours.game} has {ours.game.dataset} values and {rival} has {rival.dataset} values. "
             "Compare two games of one kind."
         )
-    theirs = _Values(rival, threads, store, progress)
+    theirs = _Values(rival, supply)
     stop = 1 + (DEFAULT_UPTO if last is None else last)
     ours.furthest = theirs.furthest = stop - 1
-    if stop > MAX_RANGE:
-        raise TooLarge(f"A range may hold {MAX_RANGE:,} heaps. Lower --upto.")
+    check_range(range(stop))
 
     def pieces() -> Iterator[tuple[Values, Values]]:
         for part in _growing(stop):

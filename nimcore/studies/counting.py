@@ -1,96 +1,98 @@
 """Counting over heaps 1 to `upto` of a table, in pieces, so that any length fits in memory."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.games import Game
-from nimcore.games.families.grundy import Grundy
-from nimcore.games.families.octal import Octal
-from nimcore.hunts.tables import HuntedTable
-from nimcore.theory.sparse_space import Mask, best_mask, histogram_by_parity, rare_heaps
-from nimcore.values.tables import Table
+from nimcore.errors import TooLarge
+from nimcore.games.kinds import GRUNDY
+from nimcore.theory.sparse_space import SparseSpace, histogram_by_parity, sparsest
+from nimcore.values.hunts import Hunt
+from nimcore.values.tables import PIECE, Table
 
-# Even, so that a piece's indices have the parity of its heaps.
-PIECE = 1 << 20
 # Values grow past this only with the heap, as in Nim, where counting them tells nothing.
 LARGEST_COUNTED = 1 << 22
 
 
 @dataclass(frozen=True)
-class Census:
-    """`counts[v, p]` is the number of heaps of parity p with value v, unless values are huge."""
+class Counts:
+    """`by_parity[v, p]` is the number of heaps of parity p with value v, unless values are huge."""
 
     max: int | None
     max_at: int | None
-    counts: Values | None
-    mask: Mask | None
-    last_rare: int | None
+    by_parity: Values | None
+    space: SparseSpace | None = None
+    rare: int | None = None
+    last_rare: int | None = None
+
+    def histogram(self, table: Table) -> list[int]:
+        """How many heaps have each value from 0 to the largest."""
+        if self.by_parity is None:
+            raise TooLarge(
+                f"The values of {table.game} reach {self.max:,}, and a histogram may have "
+                f"{LARGEST_COUNTED:,} entries. Lower --upto."
+            )
+        return list(self.by_parity.sum(axis=1)[: 0 if self.max is None else self.max + 1].tolist())
 
 
-def splitting_places(game: Game) -> tuple[int, ...]:
-    """The amounts that a move of an octal game, or of Grundy's, may take as it splits a heap."""
-    if isinstance(game, Octal):
-        return tuple(place for place, digit in enumerate(game.digits) if digit & 4)
-    return (0,) if isinstance(game, Grundy) else ()
-
-
-def pieces(table: Table, upto: int) -> Iterator[tuple[int, Values]]:
-    """Each piece of heaps 0 to `upto`: its first heap and its values."""
-    for first in range(0, upto + 1, PIECE):
-        yield first, table[first : min(first + PIECE, upto + 1)]
-
-
-def take_census(table: Table, upto: int) -> Census:
+def count_table(table: Table, upto: int) -> Counts:
     largest, largest_at = -1, None
     counts = np.zeros((2, 2), np.int64)
-    for first, values in pieces(table, upto):
+    for first, values in table.pieces(range(upto + 1)):
         start = int(first == 0)
-        absent = _absent(table, values[start:]) + start
-        if len(absent):
-            values = np.where(values == table.invalid, 0, values)
-        if start + len(absent) == len(values):
+        if not len(present := table.present(values[start:])):
             continue
-        at = start + int(values[start:].argmax())
-        if values[at] > largest:
-            largest, largest_at = int(values[at]), first + at
-            if not largest and len(absent):
-                largest_at = first + int(np.setdiff1d(np.arange(start, len(values)), absent)[0])
-        if largest < LARGEST_COUNTED:
-            more = histogram_by_parity(values, start)
-            if len(absent):
-                more[0] -= np.bincount(absent & 1, minlength=2)
-            counts, more = (more, counts) if len(more) > len(counts) else (counts, more)
-            counts[: len(more)] += more
+        if (top := int(present.max())) > largest:
+            largest, largest_at = top, first + start + int((values[start:] == top).argmax())
+        if largest < LARGEST_COUNTED and table.invalid is None:
+            counts = histogram_by_parity(values, start, counts)
+        elif largest < LARGEST_COUNTED:
+            absent = start + np.flatnonzero(values[start:] == table.invalid)
+            counts = histogram_by_parity(values * (values != table.invalid), start, counts)
+            counts[0] -= np.bincount(absent & 1, minlength=2)
     if largest_at is None:
-        return Census(None, None, counts, None, None)
-    if largest >= LARGEST_COUNTED:
-        return Census(largest, largest_at, None, None, None)
-    if table.game.dataset != "grundy":
-        return Census(largest, largest_at, counts, None, None)
-    mask = best_mask(counts, splitting_places(table.game))
-    return Census(largest, largest_at, counts, mask, _last_rare(table, upto, mask))
+        return Counts(None, None, counts)
+    if largest >= LARGEST_COUNTED or table.game.value_kind is not GRUNDY:
+        return Counts(largest, largest_at, counts if largest < LARGEST_COUNTED else None)
+    code = table.game.splitting_code
+    space, rare = sparsest(counts, code.splits if code else ())
+    return Counts(largest, largest_at, counts, space, rare, _last_rare(table, upto, space, rare))
 
 
-def rare_in(table: Table, mask: Mask, first: int, values: Values) -> Values:
+def count_hunt(hunt: Hunt, upto: int) -> Counts:
+    """From the hunt's own figures, replaying as little as may be. `upto` is past its prefix."""
+
+    def tally(start: int, stop: int) -> Values:
+        histogram = np.zeros(hunt.max + 1, object)
+        for _, values in hunt.table().pieces(range(start, stop)):
+            histogram += np.bincount(values, minlength=len(histogram)).astype(object)
+        return histogram
+
+    histogram = hunt.histogram[: hunt.max + 1].astype(object)
+    if hunt.period and upto > hunt.upto:
+        laps, rest = divmod(upto - hunt.upto, hunt.period.period)
+        histogram += (laps + 1) * tally(hunt.count, hunt.count + rest)
+        if laps:
+            histogram += laps * tally(hunt.count + rest, hunt.count + hunt.period.period)
+    elif upto >= max(hunt.max_at, hunt.count // 2):
+        histogram -= tally(upto + 1, hunt.count)
+    else:
+        return count_table(hunt.table(), upto)
+    rare = len(hunt.rare), hunt.last_rare or None
+    return Counts(hunt.max, hunt.max_at, histogram[:, None], hunt.space, *rare)
+
+
+def rare_in(table: Table, space: SparseSpace, first: int, values: Values) -> Values:
     """The indices of the rare heaps in the piece that starts at the even heap `first`."""
-    found = rare_heaps(values, mask, splitting_places(table.game), int(first == 0))
+    found = space.rare_heaps(values, int(first == 0))
     return found if table.invalid is None else found[values[found] != table.invalid]
 
 
-def _absent(table: Table, values: Values) -> Values:
-    if table.invalid is None:
-        return np.empty(0, np.int64)
-    return np.flatnonzero(values == table.invalid)
-
-
-def _last_rare(table: Table, upto: int, mask: Mask) -> int | None:
-    if isinstance(table, HuntedTable) and mask[:2] == (table.hunt.mask, table.hunt.by_parity):
-        upto = min(upto, table.hunt.last_rare)
-    for first in reversed(range(0, upto + 1, PIECE) if mask.rare else ()):
-        found = rare_in(table, mask, first, table[first : min(first + PIECE, upto + 1)])
+def _last_rare(table: Table, upto: int, space: SparseSpace, rare: int) -> int | None:
+    upto = min(upto, table.source.last_rare(space) or upto)
+    for first in reversed(range(0, upto + 1, PIECE) if rare else ()):
+        found = rare_in(table, space, first, table[first : min(first + PIECE, upto + 1)])
         if len(found):
             return first + int(found[-1])
     return None

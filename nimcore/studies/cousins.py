@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
+from typing import TypeGuard
 
 from nimcore.errors import BadInput
 from nimcore.games import Game
@@ -30,10 +31,14 @@ class StandardForm:
         )
 
 
+def has_cousins(game: Game) -> TypeGuard[Octal]:
+    return isinstance(game, Octal)
+
+
 def standard_form(game: str | Game) -> StandardForm:
     """Guy and Smith's standard form of an octal code: the cousin in which heap 1 has a move."""
     game = parse_game(game)
-    if not isinstance(game, Octal):
+    if not has_cousins(game):
         raise BadInput(f"{game} has no standard form. Give a finite octal code, such as 0.07.")
     digits, shift = _standard(game.digits)
     return StandardForm(game.spec, Octal(digits).spec, shift)
@@ -44,7 +49,7 @@ def representative(game: Game) -> tuple[Game, int]:
 
     It is the standard form without the moves that cannot change a value.
     """
-    if not isinstance(game, Octal):
+    if not has_cousins(game):
         return game, 0
     digits, shift = _standard(game.digits)
     return Octal(_pruned(digits) if len(digits) <= _LONGEST_PRUNED else digits), shift

@@ -4,15 +4,14 @@ Every value below a heap's own is one of its options. For a rare value, a witnes
 gives it, and the depth is the smaller part of the first one. Other moves have depth 0.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
-from nimcore.engine.runs import Progress
-from nimcore.games.families.octal import Octal
-from nimcore.studies.counting import splitting_places
-from nimcore.theory.sparse_space import Mask
+from nimcore.base.executors import Executor
+from nimcore.base.jobs import Job
+from nimcore.theory.sparse_space import SparseSpace
+from nimcore.values.hunts import code_of
 from nimcore.values.tables import Table
 
 # Unless all heaps are asked for, the search ends after about this many splits, or this heap:
@@ -32,7 +31,7 @@ class Depth(NamedTuple):
 
 
 def witness_depth(
-    table: Table, upto: int, mask: Mask, whole: bool, threads: int, progress: Progress | None
+    table: Table, upto: int, space: SparseSpace, whole: bool, executor: Executor, job: Job
 ) -> Depth:
     from nimcore.kernels.depth import deepest
 
@@ -43,25 +42,20 @@ def witness_depth(
     stop = 1 + (last if whole else min(last, QUICK_HEAPS))
     values = table[:stop].view()
     values.flags.writeable = False  # one compiled kernel then serves mapped and fresh values
-    digits = np.array(game.digits if isinstance(game, Octal) else (4,), np.uint8)
-    unequal, splits = int(not isinstance(game, Octal)), splitting_places(game)
-    width = max(1 << int(values.max()).bit_length(), 2)
-    odd = np.bitwise_count(np.arange(width) & mask.mask) & 1
-    common = np.array([odd ^ (mask.by_parity & (heap + splits[0])) for heap in (0, 1)], np.uint8)
+    code, width = code_of(game), max(1 << int(values.max()).bit_length(), 2)
+    digits, common = np.array(code.digits, np.uint8), space.common_values(width).astype(np.uint8)
 
-    def search(start: int) -> tuple[int, int, int]:
-        seen = np.empty(width, np.uint8)
-        return deepest(values, start, min(start + _BLOCK, stop), digits, unequal, common, seen)
+    def search(start: int, _: Job) -> tuple[int, int, int]:
+        end, seen = min(start + _BLOCK, stop), np.empty(width, np.uint8)
+        return deepest(values, start, end, digits, int(code.unequal), common, seen)
 
     record, record_at, work, done = 0, 1, 0, 1
-    with ThreadPoolExecutor(threads) as pool:
-        while done < stop and (whole or work < QUICK_SPLITS):
-            starts = range(done, stop, _BLOCK)[:_BLOCKS_AT_ONCE]
-            for depth, at, tried in pool.map(search, starts):
-                work += tried * len(splits)
-                if depth > record:
-                    record, record_at = depth, at
-            done = min(starts[-1] + _BLOCK, stop)
-            if progress:
-                progress(done, stop)
+    while done < stop and (whole or work < QUICK_SPLITS):
+        starts = range(done, stop, _BLOCK)[:_BLOCKS_AT_ONCE]
+        for _, (depth, at, tried) in sorted(executor.map(search, starts)):
+            work += tried * len(code.splits)
+            if depth > record:
+                record, record_at = depth, at
+        done = min(starts[-1] + _BLOCK, stop)
+        job.report(done, stop)
     return Depth(record, record_at, upto if done > last else done - 1)

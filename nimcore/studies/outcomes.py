@@ -8,15 +8,9 @@ from nimcore.engine.computing import DEFAULT_PERIOD_UPTO, period
 from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.games.families.nim import Nim
-from nimcore.games.families.subtraction import Subtraction
 from nimcore.storage.folder import Folder, Location
 from nimcore.theory.periods import Period
 from nimcore.theory.proofs import find_period
-
-
-def is_finite_subtraction(game: Game) -> bool:
-    return type(game) is Subtraction or (type(game) is Nim and game.limit is not None)
 
 
 def outcome_period(
@@ -24,7 +18,7 @@ def outcome_period(
 ) -> Period | None:
     """The least period of a finite subtraction game's outcomes; None if not proved by `upto`."""
     game = parse_game(game)
-    if not is_finite_subtraction(game):
+    if not game.is_finite_subtraction:
         raise BadInput(f"{game} is no finite subtraction game. Give one, such as sub:1,3,4.")
     period(game, upto, store=store)
     table = Folder(store).load(game, 1)
@@ -33,7 +27,7 @@ def outcome_period(
 
 def period_of_outcomes(game: Game, values: Values, proved: Period | None) -> Period | None:
     """An outcome follows from the same window as a value does, so the same theorem serves."""
-    if not is_finite_subtraction(game):
+    if not game.is_finite_subtraction:
         return None
     if proved:
         values = values[: game.proof_length(proved.preperiod, proved.period)]

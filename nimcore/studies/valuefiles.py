@@ -1,12 +1,12 @@
 """Reading a file of values: an OEIS b-file, CSV, JSON from `values`, or a plain list."""
 
 import json
-import logging
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from nimcore.base.jobs import tell
 from nimcore.base.sizes import size
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput
@@ -57,7 +57,7 @@ def read_values(file: File) -> Listing:
         if columns := _named_columns(lines[at]):
             return _by_columns(lines[at + 1 :], lines[at], *columns)
     for line in lines[:first]:
-        logging.getLogger("nimcore").warning("%s", line.error("taken as a title."))
+        tell(line.error("taken as a title."))
     return _by_shape(rows[first:])
 
 

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nimcore.base.jobs import Job
 from nimcore.engine.grids import grid_table
-from nimcore.engine.runs import Progress, Run
+from nimcore.engine.runs import Run
+from nimcore.engine.supply import check_sequence
 from nimcore.errors import NimcoreError
 from nimcore.games import Game
-from nimcore.games.families.octal import Octal
-from nimcore.studies.counting import take_census
-from nimcore.studies.cousins import representative, standard_form
+from nimcore.studies.counting import count_table
+from nimcore.studies.cousins import has_cousins, representative, standard_form
 from nimcore.studies.outcomes import period_of_outcomes
-from nimcore.studies.sequences import check_sequence
 from nimcore.surveys.rows import Row, sample_heaps
 from nimcore.theory.proofs import find_period, has_theorem
 from nimcore.values.tables import Table
@@ -43,26 +43,18 @@ def classes_of(games: Iterable[Game]) -> list[GameClass]:
     return [GameClass(*found) for found in shifts.items()]
 
 
-def survey_class(
-    games: GameClass, upto: int, threads: int = 1, progress: Progress | None = None
-) -> list[Row]:
-    """The members' rows. No file is read or written, and a failure is a row too."""
-    try:
-        check_sequence(games.game)
-        (last,) = games.game.bounds(upto)
-        shared = _computed(games.game, last, threads, progress)
-        return [_row(_own_table(shared, *member, last)) for member in games.shifts.items()]
-    except Exception as error:  # a user's rules may raise anything
-        return games.failed(error)
-
-
-def _computed(game: Game, upto: int, threads: int, progress: Progress | None) -> Table:
-    if not game.by_heap:
-        return grid_table(game, (upto,), progress)
-    run = Run(game, threads)
-    run.extend(upto, until_proved=True, progress=progress)
-    run.prove()
-    return run.table()
+def survey_class(games: GameClass, job: Job, upto: int, threads: int) -> list[Row]:
+    """The members' rows. No file is read or written."""
+    game = games.game
+    check_sequence(game)
+    (last,) = game.bounds(upto)
+    if game.by_heap:
+        run = Run(game, threads)
+        run.extend(last, job, until_proved=True)
+        job.watch()  # a cancelled run has stopped short
+        run.prove()
+    shared = run.table() if game.by_heap else grid_table(game, (last,), job)
+    return [_row(_own_table(shared, *member, last)) for member in games.shifts.items()]
 
 
 def _own_table(shared: Table, game: Game, shift: int, upto: int) -> Table:
@@ -80,19 +72,21 @@ def _own_table(shared: Table, game: Game, shift: int, upto: int) -> Table:
 
 def _row(table: Table) -> Row:
     game, period = table.game, table.period
-    census = take_census(table, table.upto)
-    mask, outcomes = census.mask, period_of_outcomes(game, table.values, period)
-    form = standard_form(game) if isinstance(game, Octal) else None
+    counts = count_table(table, table.upto)
+    space, outcomes = counts.space, period_of_outcomes(game, table.values, period)
+    form = standard_form(game) if has_cousins(game) else None
     sample = table.values[sample_heaps(table.upto)].tolist()
     return Row(
         game.spec,
         period is not None,
         **(vars(period) if period else {}),
         upto=table.upto,
-        max=census.max,
-        max_at=census.max_at,
-        **(mask._asdict() if mask else {}),
-        last_rare=census.last_rare,
+        max=counts.max,
+        max_at=counts.max_at,
+        mask=space.mask if space else None,
+        by_parity=space.by_parity if space else None,
+        rare=counts.rare,
+        last_rare=counts.last_rare,
         standard=form.standard if form else None,
         shift=form.shift if form else None,
         outcome_preperiod=outcomes.preperiod if outcomes else None,

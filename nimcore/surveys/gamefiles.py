@@ -1,9 +1,9 @@
 """Reading a file of games: a list of specs and patterns, or a table with a `game` column."""
 
-import logging
 import re
 from contextlib import suppress
 
+from nimcore.base.jobs import tell
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput
 from nimcore.games import Game
@@ -46,7 +46,7 @@ def read_games(file: File) -> list[Game]:
     if not games:
         raise BadInput(f"{file_name(file)} names no game. Put a spec, such as 0.77, on each line.")
     for note in notes[:_MOST_NOTES]:
-        logging.getLogger("nimcore").warning("%s", note)
+        tell(note)
     return games
 
 

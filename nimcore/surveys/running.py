@@ -1,24 +1,23 @@
 """Running a survey, here or on a cluster, from where the last one stopped."""
 
-import logging
 from collections.abc import Iterable
+from contextlib import closing
+from functools import partial
 from typing import Any
 
-from nimcore.base.machine import thread_count
+from nimcore.base.executors import Executor
+from nimcore.base.jobs import Job, Progress, tell
 from nimcore.base.sizes import Size, positive
-from nimcore.engine.runs import Progress
+from nimcore.engine.supply import last_heap
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game
 from nimcore.storage.folder import Folder, Location
-from nimcore.studies.sequences import last_heap
 from nimcore.studies.textfiles import File
-from nimcore.surveys.classes import classes_of
-from nimcore.surveys.cluster import check_cluster, connected, run_on_cluster
+from nimcore.surveys.classes import GameClass, classes_of, survey_class
 from nimcore.surveys.gamefiles import read_games
 from nimcore.surveys.journal import Journal
 from nimcore.surveys.patterns import expand
 from nimcore.surveys.rows import Row, Survey
-from nimcore.surveys.threads import run_on_threads
 
 DEFAULT_UPTO = 1 << 16
 MAX_UPTO = 1 << 48
@@ -45,8 +44,8 @@ def survey(
     last = last_heap(upto)
     if last > MAX_UPTO:
         raise TooLarge("A survey may go to heap 2^48, which is past any memory. Lower --upto.")
-    cores = thread_count(None if jobs is None else positive(jobs, "number of jobs"))
-    check_cluster(scheduler, client)
+    cores = None if jobs is None else positive(jobs, "number of jobs")
+    executor, job = Executor(cores, scheduler, client), Job(progress)
     wanted = _games(games, from_file)
     journal = Journal(Folder(store), last)
     rows = journal.read(wanted) if resume else {}
@@ -55,24 +54,21 @@ def survey(
     def finished(found: list[Row]) -> None:
         journal.add(found)
         rows.update((row.game, row) for row in found)
-        if progress:
-            progress(len(rows), len(wanted))
+        job.report(len(rows), len(wanted))
 
     if rows:
-        _tell(f"{len(rows):,} of {len(wanted):,} games are done already, in {journal.path}.")
+        tell(f"{len(rows):,} of {len(wanted):,} games are done already, in {journal.path}.")
     try:
         if classes:
             finished([])  # a store that cannot be written fails before any work
-            if scheduler is not None:
-                with connected(scheduler) as own:
-                    run_on_cluster(classes, last, own, finished)
-            elif client is not None:
-                run_on_cluster(classes, last, client, finished)
-            else:
-                run_on_threads(classes, last, cores, finished)
+            threads = 1 if executor.is_cluster else max(executor.threads // len(classes), 1)
+            work = partial(survey_class, upto=last, threads=threads)
+            with closing(executor.map(work, classes, GameClass.failed)) as results:
+                for _, found in results:
+                    finished(found)
     except KeyboardInterrupt:
         kept = sum(not row.error for row in rows.values())
-        _tell(f"Kept {kept:,} of {len(wanted):,} games. Run again to go on.")
+        tell(f"Kept {kept:,} of {len(wanted):,} games. Run again to go on.")
         raise
     return Survey(rows[spec] for spec in wanted)
 
@@ -87,7 +83,3 @@ def _games(given: str | Game | Iterable[str | Game], file: File | None) -> dict[
             "No game given. Name some, as in 0.77 '0.??' subsets:1-5, or a file of them."
         )
     return {game.spec: game for game in games}
-
-
-def _tell(message: str) -> None:
-    logging.getLogger("nimcore").warning("%s", message)

@@ -1,12 +1,14 @@
 """A bound on work, counted in steps of a few microseconds."""
 
-from collections.abc import Callable
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias, TypeVar
 
 from nimcore.errors import NotKnown, TooLarge
 
 # Called about every millisecond of work. It may raise to stop the work.
 Watch: TypeAlias = Callable[[], object]
+
+Item = TypeVar("Item")
 
 _STEPS_BETWEEN_WATCHES = 500
 
@@ -25,10 +27,20 @@ class Effort:
         self.has_skipped = False  # whether some moves were left untried
         self._spent, self._next_check = 0, min(steps, _STEPS_BETWEEN_WATCHES)
 
+    @property
+    def is_spent(self) -> bool:
+        return self._spent > self.steps
+
+    def spending(self, items: Iterable[Item], steps: int) -> Iterator[Item]:
+        """`items`, each at the cost of `steps`."""
+        for item in items:
+            self.spend(steps)
+            yield item
+
     def spend(self, steps: int = 1) -> None:
         self._spent += steps
         if self._spent > self._next_check:
             self.watch()
-            if self._spent > self.steps:
+            if self.is_spent:
                 raise OutOfReach(f"The search passed its limit of {self.steps:,} steps.")
             self._next_check = min(self._spent + _STEPS_BETWEEN_WATCHES, self.steps)

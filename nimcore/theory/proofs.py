@@ -15,13 +15,13 @@ from nimcore.theory.saltus import find_saltus
 
 
 def has_theorem(game: Game) -> bool:
-    return game.may_climb or game.proof_length(0, 1) is not None
+    return game.has_saltus_theorem or game.proof_length(0, 1) is not None
 
 
 def find_period(game: Game, values: Values) -> Period | None:
     """The period that `values` prove, by the theorem of the game's family."""
     found = _find_level(game, values)
-    return find_saltus(game, values) if found is None and game.may_climb else found
+    return find_saltus(game, values) if found is None and game.has_saltus_theorem else found
 
 
 def _find_level(game: Game, values: Values) -> Period | None:

@@ -1,5 +1,7 @@
 """Periods with a saltus. docs/games.md has the theorems and their proofs."""
 
+from functools import singledispatch
+
 import numpy as np
 
 from nimcore.base.arrays import Values
@@ -10,7 +12,7 @@ from nimcore.games.families.nim import Nim
 from nimcore.games.families.repeating import Repeating
 from nimcore.theory.periods import Period
 from nimcore.theory.repeats import earlier_occurrence, least_period, least_preperiod
-from nimcore.theory.saltus_of_codes import code_climbs
+from nimcore.theory.saltus_of_codes import code_proves_saltus
 
 # A long table is tried in growing prefixes, since the test needs several times its memory.
 _FIRST_PREFIX = 1 << 18
@@ -26,18 +28,7 @@ def find_saltus(game: Game, values: Values) -> Period | None:
 
 def _prove(game: Game, values: Values) -> Period | None:
     candidate = apparent_saltus(values)
-    if candidate is None:
-        return None
-    match game:
-        case AllBut():
-            is_proved = _all_but_climbs(game.banned.largest, values, candidate)
-        case Hexadecimal() | Repeating():
-            is_proved = code_climbs(game.prefix, game.cycle, values, candidate)
-        case Nim():  # a pile reaches all smaller ones, so each is worth one more than the last
-            is_proved = candidate == Period(0, 1, 1)
-        case _:
-            is_proved = False
-    return candidate if is_proved else None
+    return candidate if candidate and _proves_saltus(game, values, candidate) else None
 
 
 def apparent_saltus(values: Values) -> Period | None:
@@ -51,9 +42,28 @@ def apparent_saltus(values: Values) -> Period | None:
     return Period(least_preperiod(steps, period), period, saltus) if saltus > 0 else None
 
 
-def _all_but_climbs(largest: int, values: Values, candidate: Period) -> bool:
-    """The last `largest` values, and the set of all before them, decide what follows."""
-    later = len(values) - largest
+@singledispatch
+def _proves_saltus(game: Game, values: Values, candidate: Period) -> bool:
+    """Each family that `has_saltus_theorem` registers it here."""
+    return False
+
+
+@_proves_saltus.register
+def _code(game: Hexadecimal | Repeating, values: Values, candidate: Period) -> bool:
+    return code_proves_saltus(game.prefix, game.cycle, values, candidate)
+
+
+@_proves_saltus.register
+def _nim(game: Nim, values: Values, candidate: Period) -> bool:
+    """A pile reaches all smaller ones, so each is worth one more than the last."""
+    return candidate == Period(0, 1, 1)
+
+
+@_proves_saltus.register
+def _all_but(game: AllBut, values: Values, candidate: Period) -> bool:
+    """The last values, as many as the largest banned number, and the set of all before them,
+    decide what follows."""
+    later = len(values) - game.banned.largest
     earlier = later - candidate.period
     if earlier < candidate.preperiod:
         return False

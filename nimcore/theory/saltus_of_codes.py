@@ -19,7 +19,7 @@ _BLOCKS_TRIED = 3
 Digits = tuple[int, ...]
 
 
-def code_climbs(prefix: Digits, cycle: Digits, values: Values, candidate: Period) -> bool:
+def code_proves_saltus(prefix: Digits, cycle: Digits, values: Values, candidate: Period) -> bool:
     """Whether exact `values`, which all follow `candidate`, prove that it holds for ever."""
     if len(values) < 3 * candidate.preperiod + 9 * candidate.period:
         return False

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput
 from nimcore.games import Game, Position
+from nimcore.games.kinds import GRUNDY
 from nimcore.theory.effort import Effort, OutOfReach
 
 # These bound the memory: about 40 MB of stack and 600 MB of positions.
@@ -17,11 +18,11 @@ _MANY_PARTS = 8
 class _Node:
     """A position being searched, and what its options have shown so far."""
 
-    __slots__ = ("followers", "losing", "position", "seen")
+    __slots__ = ("followers", "losing", "options", "position")
 
     def __init__(self, position: Position, followers: Iterator[Position]) -> None:
         self.position, self.followers = position, followers
-        self.seen: set[int] = set()
+        self.options: list[int] = []
         self.losing = 0
 
 
@@ -31,11 +32,11 @@ class Search:
     def __init__(self, game: Game) -> None:
         self.game = game
         self.known: dict[Position, int] = {}
-        self._needs_mex = game.dataset == "grundy"
+        self._needs_mex = game.value_kind is GRUNDY
 
     def value(self, position: Position, effort: Effort) -> int:
         game, known, simplest = self.game, self.known, self.game.simplest
-        position = simplest(position)
+        position, settle = simplest(position), game.value_kind.from_options
         if position in known:
             return known[position]
         # Huge numbers cost more to add, to hash and to keep.
@@ -47,10 +48,10 @@ class Search:
             node = stack[-1]
             unknown = self._advance(node, effort, weight * (1 + len(node.position) // 4))
             if unknown is None:
-                known[node.position] = value = self._verdict(node)
+                known[node.position] = value = settle(node.options, game.blocks, game.is_misere)
                 path.remove(stack.pop().position)
                 if stack:
-                    stack[-1].seen.add(value)
+                    stack[-1].options.append(value)
                     stack[-1].losing += not value
                 continue
             if unknown in path:
@@ -69,7 +70,7 @@ class Search:
 
     def _advance(self, node: _Node, effort: Effort, cost: int) -> Position | None:
         """Read options until one is unknown, and give it. None if `node` can be judged."""
-        known, simplest, seen = self.known, self.game.simplest, node.seen
+        known, simplest, options = self.known, self.game.simplest, node.options
         enough = None if self._needs_mex else self.game.blocks + 1
         if node.losing == enough:
             return None
@@ -78,15 +79,9 @@ class Search:
             follower = simplest(follower)
             if (value := known.get(follower)) is None:
                 return follower
-            seen.add(value)
+            options.append(value)
             if not value:
                 node.losing += 1
                 if node.losing == enough:
                     break
         return None
-
-    def _verdict(self, node: _Node) -> int:
-        if self._needs_mex:
-            return min(set(range(len(node.seen) + 1)) - node.seen)
-        # In misère play the opponent must leave some move unbanned, and one that wins for them.
-        return int(node.losing > self.game.blocks or (self.game.is_misere and 1 not in node.seen))

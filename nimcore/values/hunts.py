@@ -1,20 +1,27 @@
-"""All that a hunt keeps."""
+"""All that a hunt keeps, and its values as a table."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from threading import Lock
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.errors import BadInput
+from nimcore.errors import BadInput, NotKnown
 from nimcore.games import Game
-from nimcore.games.families.grundy import Grundy
-from nimcore.games.families.octal import Octal
+from nimcore.games.splitting import SplittingCode
 from nimcore.theory.periods import Period
+from nimcore.theory.proofs import is_long_enough
+from nimcore.theory.sparse_space import SparseSpace
+from nimcore.values.sources import Source, take_in_order
 from nimcore.values.tables import Table
 
 WINDOW_UNIT = 64  # windows are compared a vector at a time
+_BLOCK = 1 << 20
+_BLOCKS_KEPT = 64
 
 
 class Waypoint(NamedTuple):
@@ -31,12 +38,14 @@ class Landmark(NamedTuple):
     digest: int
 
 
-def code_of(game: Game) -> tuple[int, ...]:
-    """The digits that the kernels play `game` by."""
-    if isinstance(game, Grundy):
-        return (4,)
-    if isinstance(game, Octal):
-        return game.digits
+# Gives the values of the heaps from a start to before a stop, which a hunt has passed.
+Replay: TypeAlias = Callable[[int, int], Values]
+Replayer: TypeAlias = Callable[["Hunt"], Replay]
+
+
+def code_of(game: Game) -> SplittingCode:
+    if code := game.splitting_code:
+        return code
     raise BadInput(
         f"{game} cannot be hunted: a hunt needs a sparse space, and seeks one only in finite "
         "octal codes and Grundy's game. Use `nimcore period`."
@@ -65,9 +74,22 @@ class Hunt:
     period: Period | None = None
     unsettled: int | None = None  # the heap that the hunt could not get past
     path: Path | None = None
+    replayer: Replayer | None = None  # without one, only the prefix can be read
 
     def __repr__(self) -> str:
         return f"<hunt of {self.game} to heap {self.upto:,}: {self.period or 'no period proved'}>"
+
+    @property
+    def code(self) -> SplittingCode:
+        return code_of(self.game)
+
+    @property
+    def space(self) -> SparseSpace:
+        return SparseSpace(self.mask, self.by_parity, min(self.code.splits, default=0))
+
+    @property
+    def is_proved_by_prefix(self) -> bool:
+        return self.period is not None and is_long_enough(self.game, len(self.prefix), self.period)
 
     @property
     def count(self) -> int:
@@ -87,35 +109,95 @@ class Hunt:
         return int(self.rare[-1]) if len(self.rare) else 0
 
     @property
-    def window(self) -> int:
+    def window_length(self) -> int:
         """How many values decide the guess for the next heap."""
-        return -(-(self.last_rare + len(code_of(self.game))) // WINDOW_UNIT) * WINDOW_UNIT
+        return -(-(self.last_rare + len(self.code.digits)) // WINDOW_UNIT) * WINDOW_UNIT
 
     @property
     def depth(self) -> int:
         """The largest part that a witness may have: under half of any heap past the prefix."""
-        return (len(self.prefix) - len(code_of(self.game)) - 1) // 2
+        return (len(self.prefix) - len(self.code.digits) - 1) // 2
 
     @property
     def reach(self) -> int:
         """How far back from a heap its witnesses may lie."""
-        return self.depth + len(code_of(self.game))
+        return self.depth + len(self.code.digits)
 
     @property
     def nbytes(self) -> int:
         """The size of the values that are kept."""
         windows = len(self.waypoints) + bool(self.front)
-        return self.prefix.nbytes + windows * self.window * self.prefix.itemsize
+        return self.prefix.nbytes + windows * self.window_length * self.prefix.itemsize
 
     def table(self) -> Table:
         """The values: of any heap that the hunt has passed, and with a period of all others."""
-        from nimcore.hunts.tables import table_of
+        return self._table
 
-        return table_of(self)
+    @cached_property
+    def _table(self) -> Table:
+        """Kept, with the blocks that it has replayed. It gets a copy of the record, since a
+        circle of references would keep a dropped hunt in memory."""
+        return Table(self.game, _ReplayedSource(replace(self)), self.period, self.path)
 
     def starts(self) -> list[Waypoint]:
         """Every place that a replay can start from, ascending, the prefix's end first."""
-        first = Waypoint(len(self.prefix), self.prefix[-self.window :])
+        first = Waypoint(len(self.prefix), self.prefix[-self.window_length :])
         last = self.waypoints[-1] if self.waypoints else first
         front = [self.front] if self.front and self.front.heap > last.heap else []
         return [first, *self.waypoints, *front]
+
+
+class _ReplayedSource(Source):
+    """The prefix is at hand. Later heaps are replayed, a block at a time."""
+
+    noun = "hunt"
+
+    def __init__(self, hunt: Hunt) -> None:
+        self.shape, self.dtype, self._hunt = (hunt.count,), hunt.prefix.dtype, hunt
+        self._replay: Replay | None = None
+        self._blocks: dict[int, Values] = {}  # the one that was used last comes last
+        self._lock = Lock()
+
+    def read(self, start: int, stop: int) -> Values:
+        pieces = [self._hunt.prefix[start:stop]]
+        start += len(pieces[0])
+        for first in range(start - start % _BLOCK, stop, _BLOCK) if start < stop else ():
+            pieces.append(self._block(first // _BLOCK)[max(start - first, 0) : stop - first])
+        return np.concatenate(pieces)
+
+    def take(self, cells: tuple[Values, ...]) -> Values:
+        return take_in_order(self.read, cells[0], self.dtype, _BLOCK)
+
+    def parts_to_search(self, rest: int, wanted: int) -> tuple[int, bool]:
+        """Walking a hunt backwards would take hours, and the mask rules most splits out."""
+        hunt = self._hunt
+        if rest < max(len(hunt.prefix), _BLOCK) or hunt.is_proved_by_prefix:
+            return rest, True
+        if wanted >> hunt.max.bit_length():
+            return 0, True
+        if hunt.space.is_common((rest + hunt.space.split) % 2, wanted):
+            return hunt.last_rare, True  # two common heaps make a rare value
+        return hunt.depth, False  # far enough for every value below the heap's own
+
+    def last_rare(self, space: SparseSpace) -> int | None:
+        is_known = self._hunt.front is not None and space == self._hunt.space
+        return self._hunt.last_rare if is_known else None
+
+    def _block(self, number: int) -> Values:
+        hunt, blocks = self._hunt, self._blocks
+        if hunt.replayer is None:
+            raise NotKnown(
+                f"The hunt of {hunt.game} keeps its values only to heap {len(hunt.prefix) - 1:,}, "
+                "and later ones take a replay. Ask the `nimcore` command for them."
+            )
+        with self._lock:
+            self._replay = self._replay or hunt.replayer(hunt)
+            # Moves are sought downwards, and the block before costs little on the way.
+            for wanted in () if number in blocks else range(max(number - 1, 0), number + 1):
+                if wanted not in blocks:
+                    start = wanted * _BLOCK
+                    blocks[wanted] = self._replay(start, min(start + _BLOCK, hunt.count))
+            blocks[number] = blocks.pop(number)
+            while len(blocks) > _BLOCKS_KEPT:
+                del blocks[next(iter(blocks))]
+            return blocks[number]

@@ -1,9 +1,10 @@
 """A game's values, indexed by heap or by piles."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from shlex import quote
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,9 +14,12 @@ from nimcore.errors import BadInput, NotKnown, TooLarge
 from nimcore.games import Game
 from nimcore.theory.periods import Period
 from nimcore.theory.proofs import has_theorem
+from nimcore.values.sources import ArraySource, Source
 
-# The most values that one slice may make by repeating a period.
-MAX_REPEATED = 1 << 31
+# The most values that one slice may make by repeating a period, replaying or fetching.
+MAX_SLICE = 1 << 31
+# Even, so that the indices in a piece have the parity of its heaps.
+PIECE = 1 << 20
 _LARGEST_INDEX = np.iinfo(np.int64).max
 
 
@@ -28,52 +32,66 @@ class Table:
     def __init__(
         self,
         game: Game,
-        values: Values,
+        values: Values | Source,
         period: Period | None = None,
         path: Path | None = None,
         *,
         sha256: str | None = None,
         invalid: int | None = None,
     ) -> None:
-        values.flags.writeable = False
-        self.game, self.values, self.period, self.path = game, values, period, path
+        self.game, self.period, self.path = game, period, path
         self.sha256, self.invalid = sha256, invalid
-        self._cells = np.asarray(values)  # a memmap's own indexing is ten times slower
+        self._array = None if isinstance(values, Source) else values
+        self.source = values if isinstance(values, Source) else ArraySource(values)
+        self.shape, self.dtype, self.ndim = values.shape, values.dtype, len(values.shape)
+        # What answers have worked out from these values, and may need again.
+        self.memo: dict[Any, Any] = {}
+        # The last index along each axis.
+        self.bounds = tuple(length - 1 for length in self.shape)
 
     @property
-    def bounds(self) -> tuple[int, ...]:
-        """The last index along each axis."""
-        return tuple(length - 1 for length in self.values.shape)
+    def values(self) -> Values:
+        """All the cells. Where they are replayed or remote, this fetches them."""
+        return self[:] if self._array is None else self._array
 
     @property
     def upto(self) -> Any:
         """The last heap, or with several axes a tuple of the last piles."""
-        return self.bounds[0] if self.values.ndim == 1 else self.bounds
+        return self.bounds[0] if self.ndim == 1 else self.bounds
 
     def holds(self, bounds: tuple[int, ...]) -> bool:
         """Whether every cell up to `bounds` is in `values`."""
-        if len(bounds) == 1 == self._cells.ndim:
-            return bounds[0] < len(self._cells)
         return all(wanted <= last for wanted, last in zip(bounds, self.bounds, strict=True))
 
     def covers(self, bounds: tuple[int, ...]) -> bool:
         """Whether every cell up to `bounds` is known, if only through the period."""
-        return self.period is not None or self.holds(bounds)
+        if self.ndim == 1:
+            return self.period is not None or bounds[0] <= self.bounds[0]
+        return self.holds(bounds)
+
+    def pieces(self, heaps: range) -> Iterator[tuple[int, Values]]:
+        """Consecutive `heaps` in pieces that fit in memory: each one's first heap and values."""
+        for first in heaps[::PIECE]:
+            yield first, self[first : min(first + PIECE, heaps.stop)]
+
+    def present(self, values: Values) -> Values:
+        """`values`, without those that mark no position."""
+        return values if self.invalid is None else values[values != self.invalid]
 
     def __len__(self) -> int:
-        return len(self._cells)
+        return self.shape[0]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._cells)
+        return chain.from_iterable(piece for _, piece in self.pieces(range(len(self))))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Values:
-        return np.array(self._cells, dtype, copy=copy)
+        return np.array(self.values, dtype, copy=copy)
 
     def __repr__(self) -> str:
         return f"<Table of {self.game} up to {self.upto}, {self.period or 'no period proved'}>"
 
     def __getitem__(self, index: Any) -> Any:
-        if self._cells.ndim > 1:
+        if self.ndim > 1:
             return self._cell(index if isinstance(index, tuple) else (index,))
         if isinstance(index, tuple) and len(index) == 1:
             index = index[0]
@@ -87,64 +105,70 @@ class Table:
 
     def value(self, heap: int) -> Any:
         """As `table[heap]`, but quicker, since the caller vouches for an int of 0 or more."""
-        if heap < len(self._cells):
-            return self._cells.item(heap)
+        if heap < self.shape[0]:
+            return self.source.item(heap)
         folded, gain = self._proof(heap).fold(heap)
-        return self._cells.item(folded) + gain
+        return self.source.item(folded) + gain
 
     def values_at(self, heaps: range) -> Values:
-        """As a slice, but quicker, since the caller vouches for ascending heaps of 0 or more."""
-        if heaps.stop <= len(self._cells):
-            return self._cells[heaps.start : heaps.stop : heaps.step]
+        """As a slice, but quicker, since the caller vouches for one or more heaps of 0 or more."""
+        if heaps.step == 1 and heaps.stop <= self.shape[0]:
+            return self.source.read(heaps.start, heaps.stop)
         return self._range(heaps)
-
-    def parts_to_search(self, rest: int, wanted: int) -> tuple[int, bool]:
-        """To split `rest` into two heaps worth `wanted`: the last smaller part to try, and
-        whether that finds every such split."""
-        return rest, True
 
     def _range(self, heaps: range) -> Values:
         if not heaps:
-            return self._cells[:0]
+            return np.empty(0, self.dtype)
         last = max(heaps[0], heaps[-1])
-        if last < len(self):
-            return self._cells[heaps.start : heaps.stop if heaps.stop >= 0 else None : heaps.step]
-        period = self._proof(last)
-        if heaps[MAX_REPEATED:]:
-            raise TooLarge(f"A slice may hold {MAX_REPEATED:,} values. Read the range in pieces.")
-        if heaps.step == 1 and not period.saltus:
-            head = self._cells[heaps.start :]
-            start, _ = period.fold(heaps.start + len(head))
-            cycle = self._cells[period.preperiod : period.preperiod + period.period]
-            if len(heaps) >= period.period:
-                rest = len(heaps) - len(head)
-                turned = np.roll(cycle, period.preperiod - start)
-                return np.concatenate([head, np.tile(turned, -(-rest // len(cycle)))[:rest]])
+        period = None if last < len(self) else self._proof(last)
+        if heaps[MAX_SLICE:] and (period or self._array is None):
+            raise TooLarge(f"A slice may hold {MAX_SLICE:,} values. Read the range in pieces.")
+        if period is None and heaps.step == 1:
+            return self.source.read(heaps.start, heaps.stop)
+        if period is None and abs(heaps.step) <= len(self):
+            return self.source.select((_as_slice(heaps),))
+        if period and heaps.step == 1 and not period.saltus:
+            return self._repeated(heaps, period)
         if max(last, abs(heaps.step)) > _LARGEST_INDEX:
             return self._many(np.array(list(heaps), object))
         return self._many(heaps.start + heaps.step * np.arange(len(heaps)))
 
+    def _repeated(self, heaps: range, period: Period) -> Values:
+        """Read the preperiod and one turn of the period, and repeat the turn."""
+        first = max(heaps.start, period.preperiod)
+        count, (start, _) = heaps.stop - first, period.fold(first)
+        end, stop = period.preperiod + period.period, start + min(count, period.period)
+        spans = (
+            (heaps.start, first),
+            (start, min(stop, end)),
+            (period.preperiod, stop - period.period),
+        )
+        pieces = [self.source.read(*span) for span in spans if span[0] < span[1]]
+        head = pieces[: first > heaps.start]
+        turn = np.concatenate(pieces[len(head) :])
+        return np.concatenate([*head, np.tile(turn, -(-count // len(turn)))[:count]])
+
     def _many(self, heaps: Values) -> Values:
         last = int(heaps.max(initial=0))
         if last < len(self):
-            return self._cells.take(heaps.astype(np.intp, copy=False))
+            return self.source.take((heaps.astype(np.intp, copy=False),))
         period = self._proof(last)
         fits = last * max(period.saltus, 1) < _LARGEST_INDEX // 2
         heaps = heaps.astype(np.int64 if fits else object, copy=False)
         folded, gain = period.fold(np.maximum(heaps, period.preperiod))
-        values: Values = self._cells.take(np.minimum(heaps, folded).astype(np.intp, copy=False))
+        values = self.source.take((np.minimum(heaps, folded).astype(np.intp, copy=False),))
         return values.astype(heaps.dtype) + gain if period.saltus else values
 
     def _cell(self, index: tuple[Any, ...]) -> Any:
-        if len(index) > self._cells.ndim:
-            raise BadInput(f"This table has {self._cells.ndim} axes, not {len(index)}.")
+        if len(index) > self.ndim:
+            raise BadInput(f"This table has {self.ndim} axes, not {len(index)}.")
         checked: list[Any] = []
         needed = list(self.bounds)
         for axis, part in enumerate(index):
             if isinstance(part, slice):
-                piles = _as_range(part, self._cells.shape[axis])
+                piles = _as_range(part, self.shape[axis])
                 last = max(piles[0], piles[-1]) if piles else 0
-                part = slice(piles.start, piles.stop if piles.stop >= 0 else None, piles.step)
+                part = _as_slice(piles)
             elif isinstance(part, range):
                 last = max(part[0], part[-1]) if _checked(part) else 0
                 part = _as_indices(part) if last <= self.bounds[axis] else None
@@ -158,7 +182,7 @@ class Table:
         if not self.holds(tuple(needed)):
             raise not_known(self.game, tuple(needed), self)
         try:
-            cells = self._cells[tuple(checked)]
+            cells = self.source.select(tuple(checked))
         except IndexError as error:
             raise BadInput("The arrays of piles differ in shape. Give them one length.") from error
         return cells if cells.ndim else cells.item()
@@ -169,9 +193,18 @@ class Table:
         return self.period
 
 
+# Gives a table that covers the bounds, or raises NotKnown.
+TableFinder: TypeAlias = Callable[[Game, tuple[int, ...]], Table]
+
+
 def not_known(game: Game, bounds: tuple[int, ...], table: Table | None = None) -> NotKnown:
     """The error for cells up to `bounds` that `table` lacks, with the command that gets them."""
     spec, upto = quote(game.spec), game.bounds_text(bounds)
+    if table is not None and table.source.noun == "hunt":
+        return NotKnown(
+            f"The hunt of {game} ends at heap {table.upto:,}, short of {bounds[0]:,}, and no "
+            f"period is proved. Go on with: nimcore hunt {spec} --upto {upto}"
+        )
     if table is None:
         cause = f"No table of {game} reaches {upto}."
     else:
@@ -183,6 +216,10 @@ def not_known(game: Game, bounds: tuple[int, ...], table: Table | None = None) -
         cause = f"{cause[:-1]}, and no period is proved."
         advice += f" (or look for a period with: nimcore period {spec} --upto {reach})"
     return NotKnown(f"{cause} {advice}")
+
+
+def _as_slice(heaps: range) -> slice:
+    return slice(heaps.start, heaps.stop if heaps.stop >= 0 else None, heaps.step)
 
 
 def _is_array(index: Any) -> bool:

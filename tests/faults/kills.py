@@ -22,7 +22,7 @@ import click
 import numpy as np
 
 import nimcore
-from nimcore.engine import computing
+from nimcore.base import jobs as long_work
 from nimcore.storage.scratch import Scratch
 
 # The command, its game, where the table that the store starts with ends, and the bound.
@@ -113,7 +113,7 @@ def finish(job, store, unbroken, expected, count):
 @click.option("--seed", default=0, show_default=True)
 @click.option("--jobs", default=len(JOBS), help="Use only the first so many kinds of run.")
 def main(kills, seed, jobs):
-    computing.CHECKPOINT_SECONDS = 0.01
+    long_work.CHECKPOINT_SECONDS, long_work.CHECKPOINT_SHARE = 0.01, 1
     logging.disable()
     chance, survived, left, most_lost = random.Random(seed), Counter(), Counter(), 0.0
     with tempfile.TemporaryDirectory() as folder:

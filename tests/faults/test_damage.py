@@ -116,7 +116,7 @@ def test_a_file_repacked_with_gzip(kind):
         table.path, lambda file: file.create_dataset("grundy", data=values, compression=9)
     )
     if kind != "u1":
-        digest = nimcore.storage.table_files.checksum(values)
+        digest = nimcore.storage.envelope.checksum(values)
         set_attributes(table.path, sha256=digest)
     assert nimcore.verify("0.77", deep=True)[0].recomputed == 5001
     assert nimcore.lookup("0.77", [5, 8, 11]).grundy == 3

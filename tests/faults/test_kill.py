@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import nimcore
+from nimcore.base import jobs
 from nimcore.engine import computing
 from nimcore.kernels.runtime import compiling
 from tests.faults.processes import ended, leftovers, python, run, started
@@ -15,11 +16,10 @@ PAUSE = """
 import time
 from nimcore.engine.runs import Run
 def pausing(run, *arguments, advance=Run._slice):
-    step = advance(run, *arguments)
+    advance(run, *arguments)
     if run.count > 100_000:
         print(run.count, flush=True)
         time.sleep(1000)
-    return step
 Run._slice = pausing
 """
 ENDLESS_COMPILE = """
@@ -138,7 +138,7 @@ def test_what_a_kill_leaves_after_publishing_is_cleared(store, scratch):
 
 
 def test_a_fast_run_saves_by_size_but_not_what_a_period_gives(store, monkeypatch):
-    monkeypatch.setattr(computing, "CHECKPOINT_SECONDS", 1e9)
+    monkeypatch.setattr(jobs, "CHECKPOINT_SECONDS", 1e9)
     monkeypatch.setattr(computing, "CHECKPOINT_BYTES", 10_000)
     for game, saves in ("0.161", True), ("sub:1,3,4", False):
         seen = set()

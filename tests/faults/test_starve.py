@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.base import machine
-from nimcore.engine import computing, limits
+from nimcore.base import jobs, machine
+from nimcore.engine import limits
 from tests.faults.processes import leftovers, run
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
@@ -41,7 +41,8 @@ def test_a_limit_on_file_size(store, old):
 
 @pytest.mark.parametrize("command", ["compute", "period"])
 def test_a_disk_that_fills_at_each_write_in_turn(store, monkeypatch, command):
-    monkeypatch.setattr(computing, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(jobs, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(jobs, "CHECKPOINT_SHARE", 1e9)
     expected, sync = nimcore.tabulate("0.161", 3000), os.fsync
     for room in range(100):
         folder, writes = store / str(room), iter(range(room))

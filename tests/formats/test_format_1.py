@@ -121,7 +121,7 @@ def test_a_hunt_opens_whole_and_goes_on(old):
         assert np.array_equal(hunt.prefix, values[: len(hunt.prefix)])
         assert hunt.histogram.tolist() == np.bincount(values[1 : hunt.count]).tolist()
         for heap, window in hunt.starts():
-            assert np.array_equal(window, values[heap - hunt.window : heap])
+            assert np.array_equal(window, values[heap - hunt.window_length : heap])
     assert hunt.upto == HUNTED + 1000
 
 

@@ -6,8 +6,10 @@ from xml.etree import ElementTree
 import pytest
 
 import nimcore
-from nimcore.answers import answer, stored_source
+from nimcore.answers import answer
+from nimcore.base.jobs import Job
 from nimcore.engine.grids import grid_table
+from nimcore.storage.library import Library
 
 
 def test_nim_has_35_safe_triples(cli):
@@ -125,7 +127,7 @@ def test_too_much_is_refused_with_its_size(command, status, words, cli):
 
 
 def test_a_search_stops_at_its_limit_or_its_watch_and_forgets_nothing_true():
-    game, source = nimcore.game("0.07:misere"), stored_source(nimcore.Store())
+    game, source = nimcore.game("0.07:misere"), Library(nimcore.Store()).covering
     with pytest.raises(nimcore.NotKnown, match="limit of 2,000 steps"):
         answer(game, "60,61", source, steps=2000)
 
@@ -144,7 +146,7 @@ def test_a_search_stops_at_its_limit_or_its_watch_and_forgets_nothing_true():
 )
 def test_a_grid_shows_progress_and_an_interrupted_one_leaves_nothing(spec, upto):
     game, seen = nimcore.game(spec), []
-    cells = grid_table(game, game.bounds(upto), lambda *now: seen.append(now)).values.size
+    cells = grid_table(game, game.bounds(upto), Job(lambda *now: seen.append(now))).values.size
     assert len(seen) > 1 and seen == sorted(seen) and {wanted for _, wanted in seen} == {cells}
 
     def interrupt(done, wanted):
@@ -160,20 +162,21 @@ def test_a_grid_shows_progress_and_an_interrupted_one_leaves_nothing(spec, upto)
 def test_formulas_and_searches_need_no_numba():
     code = """
 import sys, nimcore
-from nimcore.answers import answer, stored_source
+from nimcore.answers import answer
+from nimcore.storage.library import Library
 for spec, position in [
     ("wythoff", "20,30"), ("moore:k=2", "1e9,5,6"), ("minim", "3x3"), ("slide:max=3", "3,8,12"),
     ("circular-nim", "row1e9"), ("kayles:misere", "20"), ("race:target=100:max=10:pair=11", "0"),
     ("blocking:moves=1-5:blocks=2", "500"), ("coin:mover=1,4:other=1,4", "8,13"),
 ]:
-    answer(nimcore.game(spec), position, stored_source(nimcore.Store()))
+    answer(nimcore.game(spec), position, Library(nimcore.Store()).covering)
 sys.exit("numba" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_a_lookup_sees_a_table_that_was_extended_or_removed():
-    game, source = nimcore.game("0.6"), stored_source(nimcore.Store())
+    game, source = nimcore.game("0.6"), Library(nimcore.Store()).covering
     nimcore.compute(game, 10)
     assert source(game, (5,)) is source(game, (7,))
     path = nimcore.compute(game, 50).path

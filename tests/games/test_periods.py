@@ -9,7 +9,7 @@ import nimcore
 from nimcore.theory.periods import Period
 from nimcore.theory.proofs import find_period
 from nimcore.theory.saltus import apparent_saltus
-from nimcore.theory.saltus_of_codes import code_climbs
+from nimcore.theory.saltus_of_codes import code_proves_saltus
 
 
 def proofs(spec, prefixes, length):
@@ -96,7 +96,7 @@ def test_the_saltus_test_rejects_a_false_sequence_of_any_length(code, start, can
     values = start or nimcore.tabulate(code, candidate.preperiod + candidate.period).tolist()
     while len(values) < 20_000:
         values.append(values[-candidate.period] + candidate.saltus)
-    assert not code_climbs(game.prefix, game.cycle, np.array(values), candidate)
+    assert not code_proves_saltus(game.prefix, game.cycle, np.array(values), candidate)
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.hunts import tables
+from nimcore.values import hunts
 
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(tables, "_BLOCK", 5000)
+    monkeypatch.setattr(hunts, "_BLOCK", 5000)
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_a_hunt_answers_through_its_period(cli, whole):
 
 
 def test_past_an_open_hunt_nothing_is_guessed(monkeypatch):
-    monkeypatch.setattr(nimcore.engine.lookups, "QUICK_HEAPS", 1000)
+    monkeypatch.setattr(nimcore.engine.supply, "QUICK_HEAPS", 1000)
     found = nimcore.hunt("0.106", 100_000, prefix=64)
     with pytest.raises(nimcore.NotKnown, match=r"nimcore hunt 0\.106 --upto 100001"):
         nimcore.lookup("0.106", 100_001)

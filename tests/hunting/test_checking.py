@@ -11,7 +11,6 @@ import nimcore
 from nimcore import DamagedTable, Period
 from nimcore.engine.replays import Replay
 from nimcore.hunts import check_hunt, find_hunt, hunt, hunt_inventory
-from nimcore.storage.hunt_files import write_hunt
 from nimcore.values.hunts import Hunt, Waypoint
 from tests import naive
 
@@ -82,7 +81,7 @@ def test_false_hunts_fail_although_their_checksums_hold(proved, store):
     folder = nimcore.Store(store)
     folder.work_file(store, "").parent.mkdir(parents=True)
     for fault, change in forgeries(proved).items():
-        write_hunt(replace(proved, **change), folder)
+        folder.publish_hunt(replace(proved, **change))
         with pytest.raises(DamagedTable, match=fault):
             check_hunt(store / "hunts" / proved.path.name, deep=True)
 
@@ -92,9 +91,11 @@ def test_guesses_that_no_one_certified_fail():
     longer = hunt("0.034", 300_000)
     room = np.pad(longer.histogram, (0, 1))
     room[-1] = 1
-    ahead = replace(longer, histogram=room, front=Waypoint(10**6, longer.prefix[-longer.window :]))
+    ahead = replace(
+        longer, histogram=room, front=Waypoint(10**6, longer.prefix[-longer.window_length :])
+    )
     values = np.concatenate(([0], Replay(ahead).read(1, 374_500)))
-    front = Waypoint(len(values), values[-longer.window :].astype(longer.prefix.dtype))
+    front = Waypoint(len(values), values[-longer.window_length :].astype(longer.prefix.dtype))
     false = replace(longer, front=front, histogram=np.bincount(values[1:]), gap=1)
     with pytest.raises(DamagedTable, match="374,473"):
         check_hunt(false, deep=True)

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.hunts import check_hunt, find_hunt, hunt, hunter, running, windows
-from nimcore.storage.hunt_files import write_hunt
+from nimcore.base import jobs
+from nimcore.hunts import check_hunt, find_hunt, hunt, hunter, sliding
 from nimcore.values.hunts import Waypoint
 from tests import naive
 from tests.reference import RECORDS
@@ -28,7 +28,7 @@ def assert_describes(found, values):
     assert (found.max, found.max_at) == (values.max(), 1 + values[1:].argmax())
     assert np.array_equal(found.prefix, values[: len(found.prefix)])
     for heap, window in found.starts():
-        assert np.array_equal(window, values[heap - found.window : heap])
+        assert np.array_equal(window, values[heap - found.window_length : heap])
 
 
 @pytest.mark.parametrize("game", ["0.16", "0.56", "0.127", "0.376", "0.354", "4.406", "0.165"])
@@ -81,7 +81,7 @@ def test_a_late_rare_heap_is_never_guessed(cli, monkeypatch, caplog):
 
 def test_values_widen_past_the_prefix(monkeypatch):
     assert hunt("0.167", 20_000, prefix=64).prefix.dtype == np.uint8
-    monkeypatch.setattr(windows, "_LARGEST_BYTE", 0)
+    monkeypatch.setattr(sliding, "_LARGEST_BYTE", 0)
     assert hunt("0.167", 400_000, prefix=64).prefix.dtype == np.uint16
     assert_describes(find_hunt("0.167"), nimcore.tabulate("0.167", 400_000))
 
@@ -120,7 +120,7 @@ def test_going_on_in_uneven_steps_changes_nothing(tmp_path):
 
 
 def test_waypoints_thin_out_to_fit_in_memory(monkeypatch):
-    monkeypatch.setattr(windows, "MOST_WAYPOINT_BYTES", 100_000)
+    monkeypatch.setattr(sliding, "MOST_WAYPOINT_BYTES", 100_000)
     found = hunt("0.106", 2_000_000, prefix=64, gap=1024)
     assert 10 < len(found.waypoints) < 50
     assert np.array_equal(found.table()[: found.count], nimcore.tabulate("0.106", found.upto))
@@ -132,11 +132,11 @@ def test_heap_numbers_pass(boundary, store):
     table = nimcore.compute("0.56", 2**20)
     near = hunt("0.56", 300_000, prefix=2**18)
     heaps = [boundary - 2_200_001, boundary - 10_000]
-    far, front = (Waypoint(heap, table[heap - near.window : heap]) for heap in heaps)
+    far, front = (Waypoint(heap, table[heap - near.window_length : heap]) for heap in heaps)
     histogram = near.histogram.copy()
     histogram[1] += front.heap - near.count
     moved = replace(near, waypoints=(far,), front=front, landmarks=(), histogram=histogram, gap=64)
-    write_hunt(moved, nimcore.Store(store))
+    nimcore.Store(store).publish_hunt(moved)
 
     found = hunt("0.56", boundary + 10_000, prefix=64)
     assert (found.upto, found.period) == (boundary + 10_000, None)
@@ -150,8 +150,9 @@ def test_heap_numbers_pass(boundary, store):
 def test_a_hunt_goes_on_after_a_kill():
     hunt("0.106", 2**21)
     script = (
-        "from nimcore.hunts import hunt, running; running.CHECKPOINT_SECONDS = 0; "
-        "running._CHECKPOINT_SHARE = 1; hunt('0.106')"
+        "from nimcore.base import jobs; from nimcore.hunts import hunt; "
+        "jobs.CHECKPOINT_SECONDS = 0; "
+        "jobs.CHECKPOINT_SHARE = 1; hunt('0.106')"
     )
     with subprocess.Popen([sys.executable, "-c", script]) as process:
         try:
@@ -170,7 +171,7 @@ def test_an_interruption_keeps_the_work(heap, monkeypatch):
         if done > heap:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(running, "CHECKPOINT_SECONDS", 1e9)
+    monkeypatch.setattr(jobs, "CHECKPOINT_SECONDS", 1e9)
     with pytest.raises(KeyboardInterrupt):
         hunt("0.106", progress=interrupt)
     found = find_hunt("0.106")

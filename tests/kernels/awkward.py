@@ -7,7 +7,7 @@ from hashlib import sha256
 import numpy as np
 
 import nimcore
-from nimcore.engine.methods import sequence_method
+from nimcore.engine.solvers import solver_for
 from tests.kernels.driving import drive
 
 AWKWARD = (0, 1, 63, 64, 65, 511, 512, 513)
@@ -34,7 +34,7 @@ def digests(is_thorough):
             known = nimcore.tabulate(game, start, use_period=False).tolist()[:start]
             for more in AWKWARD:
                 for slices in ([1 << 20], AWKWARD[1:]):
-                    values = drive(sequence_method(game, 2), start + more, known, slices)
+                    values = drive(solver_for(game).method(2), start + more, known, slices)
                     digest.update(np.array(values))
         yield digest.hexdigest()
     yield sha256(nimcore.tabulate("0.161", 150_001, 3)).hexdigest()

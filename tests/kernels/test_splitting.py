@@ -6,10 +6,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import nimcore
-from nimcore.kernels.splitting import guessing, marking, octal_method
-from nimcore.kernels.splitting.census import Census
+from nimcore.games.splitting import SplittingCode
+from nimcore.kernels.splitting import guess_kernel, mark_kernel
 from nimcore.kernels.splitting.certifier import Certifier
+from nimcore.kernels.splitting.octal import OctalMethod
 from nimcore.kernels.splitting.rules import Rules
+from nimcore.theory.sparse_space import Census
 from tests import naive
 from tests.kernels.driving import drive
 
@@ -18,7 +20,7 @@ oracle = cache(naive.octal_values)
 
 def method(code, threads=1):
     digits = [4] if code == "grundy" else [int(digit) for digit in code.replace(".", "")]
-    return octal_method(digits, threads, unequal=code == "grundy")
+    return OctalMethod(SplittingCode(tuple(digits), unequal=code == "grundy"), threads)
 
 
 def spy(monkeypatch, module, name):
@@ -87,13 +89,13 @@ def test_a_table_widens_past_255_and_past_65535():
     values = nimcore.tabulate("0.6", 12_000)
     assert values.dtype == np.uint16 and values.tolist() == oracle("0.6", 12_000)
     known = list(range(65_500))  # the code 0.333... is Nim
-    assert drive(octal_method([0] + [3] * 65_600, 1), 65_600, known) == list(range(65_601))
+    assert drive(method("0." + "3" * 65_600), 65_600, known) == list(range(65_601))
 
 
 def test_a_sparse_game_is_guessed_and_not_marked(monkeypatch):
     marked, guessed = (
-        spy(monkeypatch, marking, "mark_and_scan"),
-        spy(monkeypatch, guessing, "guess"),
+        spy(monkeypatch, mark_kernel, "mark_and_scan"),
+        spy(monkeypatch, guess_kernel, "guess"),
     )
     nimcore.compute("0.161", 10**6)
     assert max(marked) < 30_000 and max(guessed) == 10**6 + 1
@@ -113,7 +115,7 @@ def test_a_change_of_mask_keeps_the_rare_heaps_right():
     values, census, masks = np.array(oracle("0.6", 12_000), np.uint16), Census([1]), set()
     for count in range(2000, 12_001, 500):
         census.update(values[:count])
-        masks.add(mask := census.mask.mask)
+        masks.add(mask := census.space.mask)
         rare = [heap for heap in range(1, count) if not int(values[heap] & mask).bit_count() & 1]
         assert census.rare.tolist() == (rare if mask else [])
     assert len(masks - {0}) > 1
@@ -122,10 +124,11 @@ def test_a_change_of_mask_keeps_the_rare_heaps_right():
 def test_certifying_stops_at_a_heap_that_lacks_an_option():
     values, census = np.array(oracle("0.161", 20_000), np.uint8), Census([2])
     census.update(values)
-    mask, digits = census.mask, np.array([0, 1, 6, 1], np.uint8)
+    mask, digits = census.space, np.array([0, 1, 6, 1], np.uint8)
     rules = Rules(digits, np.array([2]), np.array([2]), 0, mask.mask, int(mask.by_parity))
     for heap in census.rare[census.rare > 5000].tolist():
-        guessed, certifier = values.copy(), Certifier(values, 5000, rules, 256, 1 << 60)
+        guessed, certifier = values.copy(), Certifier(1 << 60)
+        certifier.refresh(values, 5000, 0, 256)
         guessed[heap] = 255
         certifier.prepare(1)
         certifier.certify(guessed, 5000, 20_001, 256, rules, 0)
@@ -139,7 +142,8 @@ def test_a_witness_for_a_value_that_has_gone_covers_nothing():
     values = np.zeros(6000, np.uint8)
     values[1:8], values[4000:] = 7, np.tile([1, 7], 1000)
     values[8:14] = 3, 3, 5, 5, 1 ^ 4, 1 ^ 4  # for the 7s: options 4, 2 and 6
-    certifier = Certifier(values, 4100, rules, 8, 64)
+    certifier = Certifier(64)
+    certifier.refresh(values, 4100, 0, 8)
     for top, reached in ((8, 6000), (2, 4100)):
         certifier.prepare(1)
         certifier.certify(values, 4100, 6000, top, rules, 0)

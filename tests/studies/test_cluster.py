@@ -9,7 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import nimcore
-from nimcore.surveys import cluster
+from nimcore.base import executors
 
 GAMES = ["0.??", "subsets:1-7"]
 
@@ -59,12 +59,12 @@ def test_a_worker_killed_midway_changes_no_row(client, workers_store):
 
 
 def test_a_worker_of_another_version_is_not_trusted(client, monkeypatch):
-    monkeypatch.setattr(cluster, "VERSION", "0.0.0")
+    monkeypatch.setattr(executors, "VERSION", "0.0.0")
     assert "Install 0.0.0" in nimcore.survey("0.77", 200, client=client)[0].error
 
 
 def test_a_scheduler_that_is_not_there(cli, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

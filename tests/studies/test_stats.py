@@ -5,6 +5,7 @@ import pytest
 
 import nimcore
 from nimcore.studies import counting, depths
+from nimcore.values import tables
 from tests import naive
 
 
@@ -35,6 +36,7 @@ def naive_depth(code, found, values, heap):
 @pytest.mark.parametrize("code", ["0.6", "0.104", "0.77", "0.07", "4.045", "0.007", "grundy"])
 def test_stats_agree_with_their_definitions(code, monkeypatch):
     monkeypatch.setattr(counting, "PIECE", 64)
+    monkeypatch.setattr(tables, "PIECE", 64)
     monkeypatch.setattr(depths, "_BLOCK", 13)
     upto = 640
     nimcore.compute(code, upto + 100)

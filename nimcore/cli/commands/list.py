@@ -29,8 +29,8 @@ def command(store: str | None, form: str) -> None:
     for problem in problems:
         click.echo(problem, err=True)
     for hunt in hunts:
-        figures = {"kind": "hunt", "upto": hunt.upto, "path": str(hunt.path)}
-        rows.append(table_record(hunt.table()) | figures | {"bytes": hunt.nbytes})
+        figures = {"kind": "hunt", "path": str(hunt.path), "bytes": hunt.nbytes}
+        rows.append(table_record(hunt.table()) | figures)
     rows.sort(key=lambda row: row["game"])
     if rows or form != "text":
         emit_rows(form, _COLUMNS, rows)

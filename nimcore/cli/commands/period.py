@@ -28,7 +28,7 @@ def command(
       nimcore period kayles
       nimcore period 0.56 --upto 2^22
     """
-    from nimcore.studies.outcomes import is_finite_subtraction, period_of_outcomes
+    from nimcore.studies.outcomes import period_of_outcomes
     from nimcore.theory.proofs import has_theorem
 
     rules = nimcore.game(game)
@@ -42,7 +42,7 @@ def command(
     else:
         text = f"{rules}: no period is proved, since nimcore has no theorem for this game."
     record = period_record(rules.spec, found)
-    if is_finite_subtraction(rules):
+    if rules.is_finite_subtraction:
         outcomes = period_of_outcomes(rules, nimcore.load(rules, 1, store=store).values, found)
         record["outcome_preperiod"] = outcomes.preperiod if outcomes else None
         record["outcome_period"] = outcomes.period if outcomes else None

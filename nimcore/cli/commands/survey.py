@@ -12,7 +12,7 @@ from nimcore.cli import options, statuses
 from nimcore.cli.output import progress_bar
 
 if TYPE_CHECKING:
-    from nimcore.engine.runs import Progress
+    from nimcore.base.jobs import Progress
 
 _FORMS = ("text", "json", "csv", "markdown", "html")
 # A log gets a line of progress this often.

@@ -38,7 +38,7 @@ def command(
       nimcore values kayles --from 10^18 --upto 10^18+5 --format json
       nimcore values 0.161 --upto 1e6 --output values.npy
     """
-    from nimcore.engine.ranges import covering_table
+    from nimcore.engine.supply import Supply, check_range
     from nimcore.render.ranges import range_npy, range_text, read_box
 
     rules = nimcore.game(game)
@@ -51,12 +51,9 @@ def command(
         raise BadInput("A b-file has one index. Give one bound, or use --format csv.")
     if form == "npy" and path is STDOUT and sys.stdout.isatty():
         raise BadInput("npy is binary. Add --output values.npy, or send it to a pipe.")
+    check_range(box[0])
     with progress_bar(rules.spec) as progress:
-        if len(box) == 1:
-            table = covering_table(rules, box[0], threads, store, progress)
-        else:
-            bounds = [axis[-1] for axis in box]
-            table = nimcore.compute(rules, bounds, threads, store=store, progress=progress)
+        table = Supply(store, threads, progress).computed(rules, tuple(axis[-1] for axis in box))
     if form != "npy":
         write_output(path, map(str.encode, range_text(table, box, form)))
         return

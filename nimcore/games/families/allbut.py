@@ -9,7 +9,7 @@ from nimcore.games.numbersets import NumberSet
 
 
 class AllBut(HeapGame):
-    is_subtraction = may_climb = True
+    is_subtraction = has_saltus_theorem = True
 
     def __init__(self, banned: NumberSet) -> None:
         self.banned = banned

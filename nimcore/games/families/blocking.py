@@ -5,11 +5,12 @@ So the player to move needs more winning moves than can be banned. There are out
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal
 
 from nimcore.base.sizes import Sizes, size
 from nimcore.errors import BadInput
-from nimcore.games.base import Move, Position
+from nimcore.games.base import Position, Verdict
+from nimcore.games.families.subtraction import Subtraction, up_to
+from nimcore.games.kinds import OUTCOME
 from nimcore.games.numbersets import NumberSet
 from nimcore.games.piles import PileGame
 from nimcore.games.settings import settings
@@ -18,7 +19,7 @@ from nimcore.games.settings import settings
 class Blocking(PileGame):
     """`takes` is None if any amount may be taken."""
 
-    by_heap = True
+    value_kind, by_heap = OUTCOME, True
 
     def __init__(self, takes: NumberSet | None, blocks: int) -> None:
         self.takes, self.blocks = takes, blocks
@@ -27,10 +28,6 @@ class Blocking(PileGame):
     def spec(self) -> str:
         moves = f":moves={self.takes}" if self.takes else ""
         return f"blocking{moves}:blocks={self.blocks}"
-
-    @property
-    def dataset(self) -> Literal["outcome"]:
-        return "outcome"
 
     def followers(self, position: Position) -> Iterator[Position]:
         (pile,) = position
@@ -53,19 +50,16 @@ class Blocking(PileGame):
     def reach(self, position: Position) -> int:
         return position[0] // (self.takes.runs[0].start if self.takes else 1)
 
-    def formula(self, position: Position) -> int | None:
-        """With any amount allowed, the first `blocks` + 1 piles lose, and every later one wins."""
-        return None if self.takes else int(position[0] > self.blocks)
+    def heap_game(self) -> Subtraction:
+        return Subtraction(self.takes) if self.takes else up_to(None)
 
-    def formula_moves(self, position: Position) -> Iterator[Move]:
-        return (self.move_to(position, (left,)) for left in range(self.blocks + 1))
-
-    def misere_formula(self, position: Position) -> int | None:
-        return None if self.takes else int(not 0 < position[0] <= self.blocks + 1)
-
-    def misere_moves(self, position: Position) -> Iterator[Move]:
-        losing = range(1, min(self.blocks + 2, position[0]))
-        return (self.move_to(position, (left,)) for left in losing)
+    def by_theorem(self, position: Position, misere: bool = False) -> Verdict | None:
+        """With any amount allowed, `blocks` + 1 piles in a row lose, and all others win."""
+        if self.takes:
+            return None
+        losing = range(misere, misere + self.blocks + 1)
+        moves = (self.move_to(position, (left,)) for left in losing[: position[0] - misere])
+        return Verdict(int(position[0] not in losing), moves if position[0] else ())
 
     def proof_length(self, preperiod: int, period: int) -> int | None:
         """As for a subtraction game: an outcome follows from the last `largest` ones."""

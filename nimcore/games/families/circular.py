@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from nimcore.base.sizes import Sizes, size, sizes
 from nimcore.base.text import plain
 from nimcore.errors import BadInput
-from nimcore.games.base import Game, Move, Position
+from nimcore.games.base import Game, HeapValue, Move, Position, Summand
 from nimcore.games.families.octal import Octal
 from nimcore.games.settings import settings
 
@@ -17,7 +17,8 @@ KAYLES = Octal((0, 7, 7))
 
 
 class Circular(Game):
-    interchangeable = True
+    interchangeable = drops_empty = is_sum = True
+    column_modulus = 2
 
     @property
     def spec(self) -> str:
@@ -50,6 +51,14 @@ class Circular(Game):
     def ring_value(self, counters: int) -> int:
         """A ring of 3 or more leaves one row, which the next player wins by halving it."""
         return counters if counters < 3 else 0
+
+    def summands(self, position: Position, heap_value: HeapValue) -> list[Summand]:
+        return [
+            Summand(f"row {-part}", heap_value(KAYLES, -part))
+            if part < 0
+            else Summand(f"ring {part}", self.ring_value(part))
+            for part in position
+        ]
 
     def position(self, given: Sizes) -> Position:
         if isinstance(given, str):

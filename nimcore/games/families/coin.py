@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Literal
 
 from nimcore.base.counts import product
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games.base import Position
+from nimcore.games.kinds import CHANCE
 from nimcore.games.numbersets import NumberSet
 from nimcore.games.piles import PileGame
 from nimcore.games.settings import settings
@@ -18,7 +18,7 @@ MAX_CHOICES = 100
 class Coin(PileGame):
     """With `is_random`, both numbers are drawn uniformly, and only the pile is chosen."""
 
-    interchangeable = True
+    value_kind, interchangeable = CHANCE, True
 
     def __init__(self, mover: NumberSet, other: NumberSet, is_random: bool) -> None:
         self.mover, self.other, self.is_random = mover, other, is_random
@@ -27,10 +27,6 @@ class Coin(PileGame):
     @cached_property
     def spec(self) -> str:
         return f"coin:mover={self.mover}:other={self.other}" + ":random" * self.is_random
-
-    @property
-    def dataset(self) -> Literal["probability"]:
-        return "probability"
 
     def followers(self, position: Position) -> Iterator[Position]:
         """What a turn may leave. The mover chooses only in part."""

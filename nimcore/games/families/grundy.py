@@ -4,12 +4,17 @@ from collections.abc import Iterator
 
 from nimcore.games.heaps import Cut, HeapGame
 from nimcore.games.settings import settings
+from nimcore.games.splitting import SplittingCode
 
 
 class Grundy(HeapGame):
     @property
     def spec(self) -> str:
         return "grundy"
+
+    @property
+    def splitting_code(self) -> SplittingCode:
+        return SplittingCode((4,), unequal=True)
 
     def cuts(self, heap: int) -> Iterator[Cut]:
         yield Cut(range(1), 2, unequal=True)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from nimcore.games.heaps import Cut, HeapGame
+from nimcore.games.heaps import Cut, HeapGame, digit_cuts
 
 
 class Hexadecimal(HeapGame):
     """`prefix[0]` stands before the point. No digit follows the prefix, so `cycle` is empty."""
 
-    may_climb = True
+    has_saltus_theorem = True
     cycle: tuple[int, ...] = ()
 
     def __init__(self, prefix: tuple[int, ...]) -> None:
@@ -26,10 +26,6 @@ class Hexadecimal(HeapGame):
     def proof_length(self, preperiod: int, period: int) -> int:
         """Guy and Smith's argument, with the largest of three parts."""
         return 3 * (max(preperiod, 1) + period) + len(self.prefix) - 1
-
-
-def digit_cuts(digit: int, takes: range) -> Iterator[Cut]:
-    return (Cut(takes, parts) for parts in range(4) if digit >> parts & 1)
 
 
 def digits_text(digits: tuple[int, ...]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from nimcore.base.counts import product
-from nimcore.base.sizes import Sizes, positive
+from nimcore.base.sizes import Sizes, positive, sizes
 from nimcore.base.text import plain, quoted
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games.base import Position
@@ -86,6 +86,14 @@ class Minim(PileGame):
         if len(set(bounds)) > 1 or bounds[0] & (bounds[0] + 1) or not bounds[0]:
             raise BadInput("A table of minim holds every board of one size. Give it like 4x4.")
         return bounds
+
+    def indices(self, given: Sizes) -> tuple[int, ...]:
+        """A table has cells at which no table could end."""
+        is_shape = isinstance(given, str) and "x" in plain(given)
+        return self.bounds(given) if is_shape else sizes(given, "row")
+
+    def cell_text(self, cell: tuple[int, ...], bounds: tuple[int, ...]) -> str:
+        return self.position_text(Board.of(cell, bounds[0].bit_length()))
 
     def bounds_text(self, bounds: tuple[int, ...]) -> str:
         return f"{len(bounds)}x{bounds[0].bit_length()}"

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from nimcore.base.counts import product
 from nimcore.base.sizes import positive
-from nimcore.games.base import Move, Position
+from nimcore.games.base import Move, Position, Verdict
 from nimcore.games.piles import PileGame
 from nimcore.games.settings import settings
 
@@ -14,7 +14,7 @@ class Moore(PileGame):
     interchangeable = True
 
     def __init__(self, most: int) -> None:
-        self.most = most
+        self.most, self.column_modulus = most, most + 1
 
     @property
     def spec(self) -> str:
@@ -29,14 +29,13 @@ class Moore(PileGame):
     def reach(self, position: Position) -> int:
         return product(pile + 1 for pile in position)
 
-    def is_safe(self, position: Position) -> bool:
-        """Moore's theorem: each binary column adds up to a multiple of k + 1."""
-        return not any(
-            sum(pile >> bit & 1 for pile in position) % (self.most + 1)
-            for bit in range(max(position).bit_length())
-        )
+    def by_theorem(self, position: Position, misere: bool = False) -> Verdict | None:
+        """Moore's theorem: in a loss, each binary column adds up to a multiple of k + 1."""
+        bits = range(max(position).bit_length())
+        wins = any(sum(pile >> bit & 1 for pile in position) % (self.most + 1) for bit in bits)
+        return None if misere else Verdict(None if wins else 0, self._winning_moves(position))
 
-    def safe_moves(self, position: Position) -> Iterator[Move]:
+    def _winning_moves(self, position: Position) -> Iterator[Move]:
         """Settle the columns from the highest down. By Moore's proof no choice is a dead end."""
         bits = max(position).bit_length()
         stack = [iter([(position, frozenset[int]())])]

@@ -1,24 +1,29 @@
 """Nim: take any number, or at most `limit`, from one pile."""
 
 from collections.abc import Iterator
-from functools import reduce
-from operator import xor
 
 from nimcore.base.sizes import positive
-from nimcore.games.base import Game, Move, Position
+from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Verdict
+from nimcore.games.families.subtraction import up_to
+from nimcore.games.kinds import GRUNDY
 from nimcore.games.settings import settings
 
 
 class Nim(Game):
-    interchangeable = by_heap = True
+    interchangeable = by_heap = is_tame = True
+    column_modulus = 2
     noun = "pile"
 
     def __init__(self, limit: int | None = None) -> None:
-        self.limit, self.may_climb = limit, limit is None
+        self.limit, self.has_saltus_theorem = limit, limit is None
 
     @property
     def spec(self) -> str:
         return "nim" if self.limit is None else f"nim:max={self.limit}"
+
+    @property
+    def is_finite_subtraction(self) -> bool:  # type: ignore[override]
+        return self.limit is not None
 
     def moves(self, position: Position) -> Iterator[Move]:
         for index, pile in enumerate(position):
@@ -33,34 +38,29 @@ class Nim(Game):
     def pile_value(self, pile: int) -> int:
         return pile if self.limit is None else pile % (self.limit + 1)
 
-    def formula(self, position: Position) -> int:
-        """Bouton's theorem."""
-        return reduce(xor, map(self.pile_value, position), 0)
+    def summands(self, position: Position, heap_value: HeapValue) -> list[Summand]:
+        return [Summand(f"{self.noun} {pile}", self.pile_value(pile)) for pile in position]
 
-    def formula_moves(self, position: Position) -> Iterator[Move]:
-        total = self.formula(position)
-        for index, pile in enumerate(position):
-            yield from self._leaving(self.pile_value(pile) ^ total, position, index)
+    def heap_game(self) -> Game:
+        return up_to(self.limit)
 
-    def misere_formula(self, position: Position) -> int:
-        """Bouton's rule: as in normal play, but reversed once no pile is worth more than 1."""
-        is_endgame = all(self.pile_value(pile) <= 1 for pile in position)
-        return int(self.formula(position) != is_endgame)
+    def by_theorem(self, position: Position, misere: bool = False) -> Verdict:
+        """Bouton's theorem. Misère play reverses it once no pile is worth more than 1."""
+        values = list(map(self.pile_value, position))
+        total = GRUNDY.combine(values)
+        moves = self._winning_moves(position, values, total, misere)
+        return Verdict(int(total != (max(values) <= 1)) if misere else total, moves)
 
-    def misere_moves(self, position: Position) -> Iterator[Move]:
-        total = self.formula(position)
-        large = sum(self.pile_value(pile) > 1 for pile in position)
-        for index, pile in enumerate(position):
-            value = self.pile_value(pile)
-            others_are_small = large == (value > 1)
-            yield from self._leaving(value ^ total ^ others_are_small, position, index)
-
-    def _leaving(self, wanted: int, position: Position, index: int) -> Iterator[Move]:
-        """The move, if there is one, that gives pile number `index` the value `wanted`."""
-        pile = position[index]
-        amount = self.pile_value(pile - wanted)
-        if 0 < amount <= pile and self.pile_value(pile - amount) == wanted:
-            yield self.take(position, index, amount)
+    def _winning_moves(
+        self, position: Position, values: list[int], total: int, misere: bool
+    ) -> Iterator[Move]:
+        large = sum(value > 1 for value in values) if misere else -1
+        for index, (pile, value) in enumerate(zip(position, values, strict=True)):
+            is_reversed = large == (value > 1)  # no other pile is worth more than 1
+            wanted = value ^ total ^ is_reversed
+            amount = self.pile_value(pile - wanted)
+            if 0 < amount <= pile and self.pile_value(pile - amount) == wanted:
+                yield self.take(position, index, amount)
 
     def proof_length(self, preperiod: int, period: int) -> int | None:
         """As for the subtraction set 1 to `limit`."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from nimcore.games.heaps import Cut, HeapGame
+from nimcore.games.heaps import Cut, HeapGame, digit_cuts
+from nimcore.games.splitting import SplittingCode
 
 
 class Octal(HeapGame):
@@ -15,11 +16,13 @@ class Octal(HeapGame):
     def spec(self) -> str:
         return f"{self.digits[0]}.{''.join(map(str, self.digits[1:])) or 0}"
 
+    @property
+    def splitting_code(self) -> SplittingCode:
+        return SplittingCode(self.digits)
+
     def cuts(self, heap: int) -> Iterator[Cut]:
         for take, digit in enumerate(self.digits[: heap + 1]):
-            for parts in range(digit.bit_length()):
-                if digit >> parts & 1:
-                    yield Cut(range(take, take + 1), parts)
+            yield from digit_cuts(digit, range(take, take + 1))
 
     def proof_length(self, preperiod: int, period: int) -> int:
         """Guy and Smith: G(n + p) = G(n) for n0 <= n < 2 n0 + p + t proves the period.

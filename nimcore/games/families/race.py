@@ -6,7 +6,7 @@ from functools import cached_property
 from nimcore.base.sizes import Sizes, positive
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput
-from nimcore.games.base import Move, Position
+from nimcore.games.base import Move, Position, Verdict
 from nimcore.games.numbersets import NumberSet
 from nimcore.games.piles import PileGame
 from nimcore.games.settings import settings
@@ -64,6 +64,9 @@ class Race(PileGame):
             raise BadInput(f"That is too many bounds for {self}. Give them like {axes}.")
         return bounds
 
+    def bounds_of_positions(self, upto: Sizes) -> tuple[int, ...]:
+        return (*self.bounds(upto), self.limit)[: 2 if self.pair else 1]
+
     def at(self, cell: tuple[int, ...]) -> Position | None:
         return None if self._fault(cell) else self.position(cell)
 
@@ -73,17 +76,12 @@ class Race(PileGame):
     def reach(self, position: Position) -> int:
         return 0 if self.forbid else self.target - position[0]
 
-    def formula(self, position: Position) -> int | None:
-        return (self.target - position[0]) % (self.limit + 1) if self.is_plain else None
-
-    def formula_moves(self, position: Position) -> Iterator[Move]:
-        return self._leaving(0, position)
-
-    def misere_formula(self, position: Position) -> int | None:
-        return int(self.formula(position) != 1) if self.is_plain else None
-
-    def misere_moves(self, position: Position) -> Iterator[Move]:
-        return self._leaving(1, position)
+    def by_theorem(self, position: Position, misere: bool = False) -> Verdict | None:
+        """The plain race is Nim with a limit, so in misère play it loses where it is worth 1."""
+        if not self.is_plain:
+            return None
+        value = (self.target - position[0]) % (self.limit + 1)
+        return Verdict(int(value != 1) if misere else value, self._leaving(int(misere), position))
 
     def _leaving(self, value: int, position: Position) -> Iterator[Move]:
         left = self.target - position[0]

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 from functools import cached_property
 
-from nimcore.games.families.hexadecimal import digit_cuts, digits_text
-from nimcore.games.heaps import Cut, HeapGame
+from nimcore.games.families.hexadecimal import digits_text
+from nimcore.games.heaps import Cut, HeapGame, digit_cuts
 
 
 class Repeating(HeapGame):
     """`prefix[0]` stands before the point, and `cycle` follows the prefix again and again."""
 
-    may_climb = True
+    has_saltus_theorem = True
 
     def __init__(self, prefix: tuple[int, ...], cycle: tuple[int, ...]) -> None:
         self.prefix, self.cycle = prefix, cycle

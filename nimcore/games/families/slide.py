@@ -14,7 +14,7 @@ from nimcore.games.settings import settings
 class Slide(PileGame):
     """A position is the occupied squares, ascending. A table keeps a counter that left as 0."""
 
-    interchangeable = True
+    interchangeable = drops_empty = True
 
     def __init__(self, limit: int | None) -> None:
         self.limit = limit

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from nimcore.base.counts import PAST_ANY_TABLE
 from nimcore.games.heaps import Cut, HeapGame
 from nimcore.games.numbersets import NumberSet
 
 
 class Subtraction(HeapGame):
-    is_subtraction = True
+    is_subtraction = is_finite_subtraction = True
 
     def __init__(self, takes: NumberSet) -> None:
         self.takes = takes
@@ -17,6 +18,10 @@ class Subtraction(HeapGame):
     @cached_property
     def spec(self) -> str:
         return f"sub:{self.takes}"
+
+    def runs(self, most: int) -> list[range]:
+        """The amounts that a move may take: at least all those up to `most`."""
+        return list(self.takes.runs)
 
     def cuts(self, heap: int) -> Iterator[Cut]:
         for run in self.takes.runs:
@@ -27,6 +32,11 @@ class Subtraction(HeapGame):
     def proof_length(self, preperiod: int, period: int) -> int:
         """A value follows from the last `largest` ones, so such a window that repeats is proof."""
         return preperiod + period + self.takes.largest
+
+
+def up_to(limit: int | None) -> Subtraction:
+    """Take any number up to `limit`, or with None any number that a table could reach."""
+    return Subtraction(NumberSet((range(1, min(limit or PAST_ANY_TABLE, PAST_ANY_TABLE) + 1),)))
 
 
 def parse(text: str) -> Subtraction | None:

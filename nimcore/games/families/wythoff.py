@@ -6,7 +6,7 @@ from math import isqrt
 from nimcore.base.counts import product
 from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
-from nimcore.games.base import Move, Position
+from nimcore.games.base import Move, Position, Verdict
 from nimcore.games.piles import PileGame
 from nimcore.games.settings import settings
 
@@ -39,17 +39,22 @@ class Wythoff(PileGame):
     def reach(self, position: Position) -> int:
         return product(pile + 1 for pile in position)
 
-    def is_safe(self, position: Position) -> bool:
-        """Wythoff's theorem: the smaller pile is the difference times the golden ratio."""
-        return min(position) == _golden(max(position) - min(position))
+    def by_theorem(self, position: Position, misere: bool = False) -> Verdict | None:
+        value = 0 if _loses(position) else None
+        return None if misere else Verdict(value, self._winning_moves(position))
 
-    def safe_moves(self, position: Position) -> Iterator[Move]:
+    def _winning_moves(self, position: Position) -> Iterator[Move]:
         first, second = position
         take = min(position) - _golden(abs(first - second))
         candidates = [(left, second) for left in _partners(second) if left < first]
         candidates += [(first, left) for left in _partners(first) if left < second]
         candidates += [(first - take, second - take)] * (take > 0)
-        return (self.move_to(position, after) for after in candidates if self.is_safe(after))
+        yield from (self.move_to(position, after) for after in candidates if _loses(after))
+
+
+def _loses(position: Position) -> bool:
+    """Wythoff's theorem: the smaller pile is the difference times the golden ratio."""
+    return min(position) == _golden(max(position) - min(position))
 
 
 def _golden(number: int) -> int:
@@ -58,7 +63,7 @@ def _golden(number: int) -> int:
 
 
 def _partners(pile: int) -> tuple[int, int]:
-    """One of these makes a safe pair with `pile`."""
+    """One of these makes a losing pair with `pile`."""
     return _golden(pile) + 1, _golden(pile) - pile
 
 

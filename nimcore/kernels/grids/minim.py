@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nimcore.kernels.grids.slices import Progress, in_slices
+from nimcore.base.jobs import Job
 from nimcore.kernels.runtime.bitsets import ONE, lowest_clear
 from nimcore.kernels.runtime.compiling import kernel
 from nimcore.kernels.runtime.method import Array
@@ -33,7 +33,7 @@ def _fill(
             values[board] = lowest_clear(marks) if board else ending
 
 
-def minim_grid(height: int, width: int, ending: int, progress: Progress) -> Array:
+def minim_grid(height: int, width: int, ending: int, job: Job) -> Array:
     lines = {
         sum(1 << (row + down * step) * width + column + (1 - down) * step for step in range(length))
         for row in range(height)
@@ -46,9 +46,9 @@ def minim_grid(height: int, width: int, ending: int, progress: Progress) -> Arra
     high = np.array(sorted(line for line in lines if not line % size), np.uint64)
     low = np.array(sorted(line for line in lines if line % size), np.uint64)
     seen = np.zeros(size, np.uint64)
-    in_slices(
-        len(values) // size,
-        lambda start, stop: _fill(values, start, stop, ending, high, low, seen),
-        (lambda done, count: progress(done * size, count * size)) if progress else None,
-    )
+
+    def fill(start: int, stop: int) -> None:
+        _fill(values, start, stop, ending, high, low, seen)
+
+    job.in_slices(len(values) // size, fill, size)
     return values.reshape((1 << width,) * height)

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from nimcore.kernels.grids.slices import Progress, in_slices
+from nimcore.base.jobs import Job
 from nimcore.kernels.runtime.bitsets import mark, mex
 from nimcore.kernels.runtime.compiling import kernel
 from nimcore.kernels.runtime.method import Array
@@ -52,7 +52,7 @@ def ring_shape(bounds: tuple[int, ...], most: int) -> tuple[int, int, int]:
     return cells, math.comb(len(bounds), min(most, len(bounds))), (sum(bounds) + 2) // 64 + 1
 
 
-def moore_grid(bounds: tuple[int, ...], most: int, ending: int, progress: Progress) -> Array:
+def moore_grid(bounds: tuple[int, ...], most: int, ending: int, job: Job) -> Array:
     order = np.argsort(bounds)[::-1]  # the longest axis first, which makes the ring least
     shape = [bounds[axis] + 1 for axis in order]
     strides = np.array([math.prod(shape[axis:]) for axis in range(len(shape) + 1)])
@@ -64,5 +64,5 @@ def moore_grid(bounds: tuple[int, ...], most: int, ending: int, progress: Progre
     def fill(start: int, stop: int) -> None:
         _fill(values, start, stop, ending, strides, choices, boxes, seen)
 
-    in_slices(len(values), fill, progress)
+    job.in_slices(len(values), fill)
     return values.reshape(shape).transpose(np.argsort(order))

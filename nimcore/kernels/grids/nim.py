@@ -4,22 +4,24 @@ Each line of the table keeps a running bit set of the values that its next cell 
 it. A cell's options are the union of its lines' sets, taken a vector at a time.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from nimcore.base.jobs import Job
 from nimcore.kernels.runtime.compiling import inlined, kernel
 from nimcore.kernels.runtime.memory import get, put
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.vectors import VECTOR, equal_lanes, lanes, load, lowest_bit
 
 _HALF_VECTOR = VECTOR // 2  # 256 values, enough for most tables in one load
-_CELLS_PER_CALL = 1 << 20
 
 
 class _Lines(NamedTuple):
-    """Sets for the lines that are under way: along an axis, one for each place on later axes."""
+    """A bit set of reachable values for each line of the table that is begun and not yet ended.
+
+    In C order, one line along an axis is open for each choice of piles on the later axes.
+    """
 
     sizes: Array
     strides: Array
@@ -92,9 +94,7 @@ def _fill(values: Array, start: int, stop: int, lines: _Lines) -> bool:
     return True
 
 
-def nim_grid(
-    bounds: tuple[int, ...], limit: int, progress: Callable[[int, int], object] | None
-) -> Array:
+def nim_grid(bounds: tuple[int, ...], limit: int, job: Job) -> Array:
     """The values of all positions within `bounds`, when a move takes at most `limit`."""
     # With the longest axis first, the sets take less memory than the table.
     order = np.argsort([-bound for bound in bounds], kind="stable")
@@ -108,10 +108,10 @@ def nim_grid(
     floors = np.zeros(strides[0], np.uint32)
     lines = _Lines(sizes, strides, limit, sets, words, bases, floors, 0 * sizes, bases.copy())
     values = np.empty(sizes[0] * strides[0], np.min_scalar_type(width - 1))
-    for start in range(0, len(values), _CELLS_PER_CALL):
-        stop = min(start + _CELLS_PER_CALL, len(values))
+
+    def fill(start: int, stop: int) -> None:
         if not _fill(values, start, stop, lines):
             raise AssertionError("A value of Nim has more bits than any pile.")
-        if progress:
-            progress(stop, len(values))
+
+    job.in_slices(len(values), fill)
     return np.ascontiguousarray(values.reshape(sizes).transpose(np.argsort(order)))

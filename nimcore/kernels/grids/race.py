@@ -2,11 +2,9 @@
 
 import numpy as np
 
-from nimcore.kernels.grids.slices import Progress, in_slices
+from nimcore.base.jobs import Job
 from nimcore.kernels.runtime.compiling import kernel
-from nimcore.kernels.runtime.method import Array
-
-INVALID = 2**32 - 1
+from nimcore.kernels.runtime.method import INVALID, Array
 
 
 @kernel
@@ -38,7 +36,7 @@ def _fill(
 
 
 def race_grid(
-    target: int, limit: int, forbid: tuple[range, ...], pair: int, ending: int, progress: Progress
+    target: int, limit: int, forbid: tuple[range, ...], pair: int, ending: int, job: Job
 ) -> Array:
     """`pair` is 0 if no number is ever banned; there is then one column."""
     values = np.zeros((target + 1, limit + 1 if pair else 1), np.uint32)
@@ -49,5 +47,5 @@ def race_grid(
     def fill(start: int, stop: int) -> None:
         _fill(values, start, stop, ending, limit, pair, counts)
 
-    in_slices(len(values), fill, progress)
+    job.in_slices(len(values), fill)
     return values

@@ -4,11 +4,9 @@ import math
 
 import numpy as np
 
-from nimcore.kernels.grids.slices import Progress, in_slices
+from nimcore.base.jobs import Job
 from nimcore.kernels.runtime.compiling import kernel
-from nimcore.kernels.runtime.method import Array
-
-INVALID = 2**32 - 1
+from nimcore.kernels.runtime.method import INVALID, Array
 
 
 @kernel
@@ -42,7 +40,7 @@ def _fill(
         values[cell] = INVALID if not is_position else value if cell else ending
 
 
-def slide_grid(bounds: tuple[int, ...], limit: int, ending: int, progress: Progress) -> Array:
+def slide_grid(bounds: tuple[int, ...], limit: int, ending: int, job: Job) -> Array:
     shape = [bound + 1 for bound in bounds]
     strides = np.array([math.prod(shape[axis:]) for axis in range(len(shape) + 1)])
     values, squares = np.empty(strides[0], np.uint32), np.empty(len(shape), np.int64)
@@ -52,5 +50,5 @@ def slide_grid(bounds: tuple[int, ...], limit: int, ending: int, progress: Progr
     def fill(start: int, stop: int) -> None:
         _fill(values, start, stop, ending, limit, strides, squares, seen)
 
-    in_slices(len(values), fill, progress)
+    job.in_slices(len(values), fill)
     return values.reshape(shape)

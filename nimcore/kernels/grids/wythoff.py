@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nimcore.kernels.grids.slices import Progress, in_slices
+from nimcore.base.jobs import Job
 from nimcore.kernels.runtime.bitsets import ALL, lowest_clear, mark
 from nimcore.kernels.runtime.compiling import kernel
 from nimcore.kernels.runtime.method import Array
@@ -30,7 +30,7 @@ def _fill(
         mark(diagonal, value)
 
 
-def wythoff_grid(bounds: tuple[int, ...], ending: int, progress: Progress) -> Array:
+def wythoff_grid(bounds: tuple[int, ...], ending: int, job: Job) -> Array:
     height, width = max(bounds) + 1, min(bounds) + 1
     values = np.empty((height, width), np.uint32)
     row = np.zeros((height + width) // 64 + 1, np.uint64)
@@ -39,5 +39,5 @@ def wythoff_grid(bounds: tuple[int, ...], ending: int, progress: Progress) -> Ar
     def fill(start: int, stop: int) -> None:
         _fill(values, start, stop, ending, row, columns, diagonals)
 
-    in_slices(values.size, fill, progress)
+    job.in_slices(values.size, fill)
     return values if bounds[0] >= bounds[1] else values.T

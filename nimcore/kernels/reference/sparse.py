@@ -5,8 +5,12 @@ It shares no code with the splitting kernels: no vectors, no planes and no learn
 
 from typing import NamedTuple
 
+import numpy as np
+
 from nimcore.kernels.runtime.compiling import kernel
 from nimcore.kernels.runtime.method import Array
+
+_CHUNK = 1 << 20
 
 
 class PlainRules(NamedTuple):
@@ -17,6 +21,28 @@ class PlainRules(NamedTuple):
     rare: Array  # every rare heap, ascending
     is_common: Array  # [parity of the heap, value], for a power of two of values above `largest`
     largest: int
+
+
+def plain_rules(
+    code: tuple[int, ...], unequal: bool, mask: int, by_parity: bool, prefix: Array, largest: int
+) -> PlainRules:
+    digits = np.array(code, np.uint8)
+    singles, splits = np.flatnonzero(digits & 2), np.flatnonzero(digits & 4)
+    flips = (np.arange(2) + splits[0]) & 1 if by_parity else np.zeros(2, np.int64)
+    odd = np.bitwise_count(np.arange(2 << largest.bit_length()) & mask) & 1
+    is_common = (odd ^ flips[:, None]).astype(np.uint8)
+    rare = heaps_in_class(prefix, mask, flips) if mask else np.zeros(0, np.int64)
+    return PlainRules(digits, singles, splits, int(unequal), rare, is_common, largest)
+
+
+def heaps_in_class(values: Array, mask: int, wanted: Array) -> Array:
+    """The heaps n, from 1 on, whose value has `wanted[n % 2]` bits of `mask`, modulo 2."""
+    found = [np.zeros(0, np.int64)]
+    for start in range(1, len(values), _CHUNK):
+        heaps = np.arange(start, min(start + _CHUNK, len(values)))
+        bits = np.bitwise_count(values[start : start + _CHUNK] & mask)
+        found.append(heaps[bits & 1 == wanted[heaps & 1]])
+    return np.concatenate(found)
 
 
 @kernel

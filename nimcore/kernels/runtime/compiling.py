@@ -1,7 +1,6 @@
 """Compiling kernels once for each machine."""
 
 import hashlib
-import logging
 import os
 import threading
 from collections.abc import Callable
@@ -16,6 +15,8 @@ import numba
 import numpy as np
 from numba.core import caching, event
 from platformdirs import user_cache_dir
+
+from nimcore.base import jobs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -101,11 +102,6 @@ def seldom_called(_: Any) -> Any:
     return numba.types.void(), emit
 
 
-def running_time() -> float:
-    """A clock, in seconds, that stands still while kernels compile."""
-    return perf_counter() - _watch.seconds
-
-
 def _home(function: Callable[..., Any]) -> Path:
     return Path(function.__code__.co_filename).parent
 
@@ -150,8 +146,7 @@ class _CompileWatch(event.Listener):  # type: ignore[misc]
     """Tells the user why they wait, and adds up the time. Numba compiles one kernel at a time."""
 
     def __init__(self) -> None:
-        self.seconds = self._began = 0.0
-        self._depth = 0
+        self._began, self._depth = 0.0, 0
         self._told = threading.Event()
 
     def on_start(self, started: Any) -> None:
@@ -159,7 +154,7 @@ class _CompileWatch(event.Listener):  # type: ignore[misc]
             self._told.set()
             unkept = "on every run, until NIMCORE_CACHE names a writable cache folder"
             kept = "once for this machine" if _cache_folder(_home(kernel)) else unkept
-            logging.getLogger("nimcore").warning("Compiling kernels (%s)...", kept)
+            jobs.tell(f"Compiling kernels ({kept})...")
         if not self._depth:
             self._began = perf_counter()
         self._depth += 1
@@ -167,12 +162,11 @@ class _CompileWatch(event.Listener):  # type: ignore[misc]
     def on_end(self, _: Any) -> None:
         self._depth -= 1
         if not self._depth:
-            self.seconds += perf_counter() - self._began
+            jobs.compiling_seconds += perf_counter() - self._began
 
 
 def _is_ours(compiling: Any) -> bool:
     return str(compiling.data["dispatcher"].py_func.__module__).startswith("nimcore.")
 
 
-_watch = _CompileWatch()
-event.register("numba:compile", _watch)
+event.register("numba:compile", _CompileWatch())

@@ -7,6 +7,9 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 
+# What a grid of 32-bit values holds, while it is computed, where there is no position.
+INVALID = 2**32 - 1
+
 
 class Method(ABC):
     """Extends one table. The values so far are the whole state; the rest is only a cache."""

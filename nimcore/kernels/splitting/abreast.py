@@ -1,7 +1,7 @@
 """The guess for games with few values and few rare heaps, several heaps at a time.
 
 If the nearest offset is 6, then six heaps in a row do not depend on each other. Each takes a lane
-of 32 bits, a bit for each place. See `guessing` for offsets and keys.
+of 32 bits, a bit for each place. See `guess_kernel` for offsets and keys.
 """
 
 from typing import Any, NamedTuple

@@ -6,8 +6,8 @@ import numpy as np
 
 from nimcore.kernels.runtime.memory import CACHE_LINE, aligned_zeros
 from nimcore.kernels.runtime.method import Array
-from nimcore.kernels.splitting import abreast, guessing
-from nimcore.kernels.splitting.guessing import (
+from nimcore.kernels.splitting import abreast, guess_kernel
+from nimcore.kernels.splitting.guess_kernel import (
     AHEAD_PAD,
     AHEAD_ROW,
     BLOCK,
@@ -38,7 +38,7 @@ _NO_RESULTS = np.zeros(0, np.uint8)
 
 def can_guess(largest: int, mask: int, last_rare: int) -> bool:
     count = plane_count(largest, mask)
-    return 8 * count <= guessing.MAX_PLACES and 4 * count * last_rare <= _MOST_BYTES
+    return 8 * count <= guess_kernel.MAX_PLACES and 4 * count * last_rare <= _MOST_BYTES
 
 
 class Guesser:
@@ -68,7 +68,7 @@ class Guesser:
         self._planes = self._program.planes.reshape(-1, stride)
         self._recall(values, start, rules)
         slots = 2 * (self._program.tiles - 1)
-        self._shared = aligned_zeros(guessing.RESULTS + slots, np.int64)
+        self._shared = aligned_zeros(guess_kernel.RESULTS + slots, np.int64)
         self._results = _NO_RESULTS
         if self.is_shared:
             self._results = aligned_zeros(members * slots * count * STRETCH)
@@ -95,11 +95,13 @@ class Guesser:
         """Guess the prepared run. Returns where it stopped; if short, there is no next run."""
         results = self._results if is_assisted else _NO_RESULTS
         program, choices, shared = self._program, self._choices[start & 1], self._shared
-        return guessing.guess(values, start, stop, self._first, program, choices, shared, results)
+        return guess_kernel.guess(
+            values, start, stop, self._first, program, choices, shared, results
+        )
 
     def assist(self, member: int) -> None:
         if self.is_shared and member < self._program.tiles:
-            guessing.assist(self._program, self._first, self._shared, self._results, member)
+            guess_kernel.assist(self._program, self._first, self._shared, self._results, member)
 
 
 AnyGuesser = Guesser | abreast.AbreastGuesser

@@ -6,11 +6,11 @@ from nimcore.kernels.runtime.memory import aligned_zeros
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.runtime.turns import Turn, take_turns
-from nimcore.kernels.splitting import marking
-from nimcore.kernels.splitting.census import Census
-from nimcore.kernels.splitting.marking import LANES, Marks, Scratch
-from nimcore.kernels.splitting.parts import Parts
+from nimcore.kernels.splitting import mark_kernel
+from nimcore.kernels.splitting.mark_kernel import LANES, Marks, Scratch
 from nimcore.kernels.splitting.rules import Rules
+from nimcore.kernels.splitting.useful_parts import UsefulParts
+from nimcore.theory.sparse_space import Census
 
 OPENING = 1024  # heaps that mark every split, which is quicker than studying so few values
 NEVER = 1 << 60
@@ -21,7 +21,7 @@ _STEPS_PER_THREAD = 600  # for one heap; with fewer, a thread mostly waits for i
 
 class Marker:
     def __init__(self, splits: Array, team: Team) -> None:
-        self._team, self._chooser = team, Parts(splits)
+        self._team, self._chooser = team, UsefulParts(splits)
         self._parts = np.zeros(0, np.int64)
         self._mask = (0, 0)
         self._limit = self._good_until = 0
@@ -83,9 +83,11 @@ class Marker:
         def work(turn: Turn) -> int:
             late = np.empty(len(marks.late) + len(marks.parts) // 8 + 64, np.int64)
             cells = aligned_zeros(LANES + 1, np.int64)
-            seen = aligned_zeros(marking.seen_size(marks.width))
+            seen = aligned_zeros(mark_kernel.seen_size(marks.width))
             scratch = Scratch(seen, cells[:LANES], late, cells[LANES:])
-            reached = marking.mark_and_scan(values, stop, rules, marks, last_rare, scratch, turn)
+            reached = mark_kernel.mark_and_scan(
+                values, stop, rules, marks, last_rare, scratch, turn
+            )
             costs.append(int(cells[LANES]))
             return reached
 

@@ -6,8 +6,8 @@ from time import perf_counter
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting.certifier import Certifier
-from nimcore.kernels.splitting.guesser import AnyGuesser
-from nimcore.kernels.splitting.guessing import STRETCH
+from nimcore.kernels.splitting.guess_kernel import STRETCH
+from nimcore.kernels.splitting.guesser import quickest_guesser
 from nimcore.kernels.splitting.rules import Rules
 
 _FIRST_RUN = 8 * STRETCH  # short, since a rare heap wastes the rest of its run
@@ -18,13 +18,27 @@ _WORTH_SHARING = 5e-4
 class Pipeline:
     """Extends the values until a heap is rare, or has more places than the guesser."""
 
-    def __init__(self, guesser: AnyGuesser, certifier: Certifier, rules: Rules, team: Team) -> None:
-        self.certifier, self.has_failed = certifier, False
-        self._guesser, self._rules, self._team = guesser, rules, team
-        self._run, self._seconds_per_heap = _FIRST_RUN, 0.0
+    def __init__(
+        self,
+        values: Array,
+        start: int,
+        rules: Rules,
+        rare: Array,
+        largest: int,
+        team: Team,
+        certifier: Certifier,
+    ) -> None:
+        """It starts at `values[start]`. The `certifier` outlives it, with what it has learned."""
+        self._guesser = quickest_guesser(values, start, rules, rare, largest, team.size)
+        self._rules, self._team, self._certifier = rules, team, certifier
+        self._run, self._seconds_per_heap, self.has_failed = _FIRST_RUN, 0.0, False
 
-    def advance(self, values: Array, start: int, stop: int) -> int:
-        """Make the values exact from `start`, where the last call ended. Returns how far."""
+    def advance(self, values: Array, start: int, stop: int, shift: int = 0) -> int:
+        """Make the values exact from `start`, where the last call ended. Returns how far.
+
+        A heap is its index plus `shift`.
+        """
+        stop = min(stop, self._certifier.refresh(values, start, shift, self._guesser.top) - shift)
         guessed, length = start, stop - start
         while start < stop:
             run = min(self._run, self._guesser.longest_run)
@@ -35,10 +49,10 @@ class Pipeline:
             end = min(guessed + run, stop) if is_shared or guessed == start else guessed
             self._guesser.prepare(end - guessed)
             members = self._team.hands(1 + int(run * self._seconds_per_heap / _WORTH_SHARING))
-            self.certifier.prepare(members)
+            self._certifier.prepare(members)
             work = partial(self._work, values, start, guessed, end, is_shared)
             following = self._team.run(work, members)[0]
-            start = self.certifier.reached(guessed)
+            start = self._certifier.reached(guessed)
             if start < guessed:
                 self.has_failed = True
                 break
@@ -59,7 +73,7 @@ class Pipeline:
             following = self._guesser.guess(values, guessed, end, is_shared)
             self._seconds_per_heap = (perf_counter() - began) / (end - guessed)
         if start < guessed:
-            self.certifier.certify(values, start, guessed, self._guesser.top, self._rules, member)
+            self._certifier.certify(values, start, guessed, self._guesser.top, self._rules, member)
         if member and guessed < end:
             self._guesser.assist(member)
         return following

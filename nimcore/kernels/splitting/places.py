@@ -22,8 +22,7 @@ def values_of_places(count: int, rules: Rules) -> Array:
     """A row for each of `count` places: its value for an even heap and for an odd one."""
     low, places = (rules.mask & -rules.mask) - 1, np.arange(count)[:, None]
     spread = (places & low) | ((places & ~low) << 1)
-    flips = (np.arange(2) + rules.splits[0]) & rules.by_parity
-    values: Array = spread | (low + 1) * (np.bitwise_count(spread & rules.mask) & 1 == flips)
+    values: Array = spread | (low + 1) * ~rules.space.is_common(np.arange(2), spread)
     return values
 
 
@@ -31,8 +30,7 @@ def recent_places(values: Array, start: int, history: int, rules: Rules) -> tupl
     """The common heaps among the `history` before `start`, and their places."""
     heaps = np.arange(max(start - history, 1), start)
     recent = values[heaps[0] : start].astype(np.int64)
-    flips = (heaps + rules.splits[0]) & rules.by_parity
-    common = np.bitwise_count(recent & rules.mask) & 1 != flips
+    common = rules.space.is_common(heaps, recent)
     return heaps[common], squeeze(recent[common], rules.mask)
 
 

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from nimcore.games.splitting import SplittingCode
 from nimcore.kernels.runtime.compiling import helper, inlined
 from nimcore.kernels.runtime.memory import get
 from nimcore.kernels.runtime.method import Array
@@ -14,6 +17,7 @@ from nimcore.kernels.runtime.vectors import (
     lowest_bit,
     reverse,
 )
+from nimcore.theory.sparse_space import SparseSpace
 
 
 class Rules(NamedTuple):
@@ -21,8 +25,18 @@ class Rules(NamedTuple):
     singles: Array  # the amounts that may be taken to leave one heap
     splits: Array  # those that may be taken to leave two
     unequal: int  # 1 if the two must differ
-    mask: int = 0  # see nimcore.theory.sparse_space; 0 where no sparse space is in use
+    mask: int = 0  # of the sparse space; 0 where none is in use
     by_parity: int = 0
+
+    @property
+    def space(self) -> SparseSpace:
+        return SparseSpace(self.mask, bool(self.by_parity), int(self.splits[0]))
+
+
+def kernel_rules(code: SplittingCode, space: SparseSpace) -> Rules:
+    singles, splits = np.array(code.singles, np.int64), np.array(code.splits, np.int64)
+    digits = np.array(code.digits, np.uint8)
+    return Rules(digits, singles, splits, int(code.unequal), space.mask, int(space.by_parity))
 
 
 @inlined

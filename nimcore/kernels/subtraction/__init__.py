@@ -1,6 +1,6 @@
 """Subtraction games."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from nimcore.kernels.runtime.method import Method
 from nimcore.kernels.subtraction.runs import RunsOfMoves
@@ -18,7 +18,3 @@ def finite_method(runs: Sequence[range], threads: int) -> Method:
     if sum(run.stop - run.start for run in runs) > _MOVES_PER_RUN * (len(runs) + 1):
         return RunsOfMoves(runs)
     return ScatteredMoves((take for run in runs for take in run), threads)
-
-
-def infinite_method(takes: Iterator[int], threads: int) -> Method:
-    return ScatteredMoves(takes, threads)

@@ -2,23 +2,23 @@
 
 from dataclasses import replace
 from itertools import count
-from time import perf_counter
 
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.engine.replays import SLACK, Replay, rules_of
-from nimcore.engine.runs import SLICE_SECONDS
+from nimcore.base.jobs import Slices
+from nimcore.engine.replays import SLACK, Replay
 from nimcore.hunts.cycles import exact_period
-from nimcore.hunts.landmarks import Lookout
+from nimcore.hunts.landmarks import CycleFinder
 from nimcore.kernels.runtime.memory import aligned_zeros
 from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting.certifier import Certifier
-from nimcore.kernels.splitting.guesser import can_guess, quickest_guesser
+from nimcore.kernels.splitting.guesser import can_guess
 from nimcore.kernels.splitting.pipeline import Pipeline
 from nimcore.kernels.splitting.places import plane_count
+from nimcore.kernels.splitting.rules import kernel_rules
 from nimcore.kernels.watching import TALLIES, tally
-from nimcore.storage.hunt_files import damaged
+from nimcore.storage.hunt_files import HUNT
 from nimcore.values.hunts import Hunt, Waypoint
 
 # Past this, every other waypoint goes. A checkpoint holds three copies of them for a moment.
@@ -42,7 +42,7 @@ def usual_gap(hunt: Hunt) -> int:
     return min(1 << (_REPLAY_WORK // work).bit_length() - 1, _MOST_GAP)
 
 
-class Window:
+class Slider:
     """Extends a hunt. `hunt` is only ever replaced whole, so an interruption leaves it exact.
 
     The kernels see one array: the parts up to the depth, then the latest values. They know a
@@ -51,7 +51,11 @@ class Window:
 
     def __init__(self, hunt: Hunt, team: Team) -> None:
         self.hunt, self.is_stuck = hunt, False
-        self._team, self._rules, self._step = team, rules_of(hunt), _FIRST_SLICE
+        self._team, self._rules, self._slices = (
+            team,
+            kernel_rules(hunt.code, hunt.space),
+            Slices(_FIRST_SLICE, least=_FIRST_SLICE),
+        )
         self._home = len(hunt.prefix) + (hunt.count - len(hunt.prefix)) % 2
         self._end = self._home + min(16 * len(hunt.prefix), _MOST_ROOM)
         self._shift = hunt.count - self._home  # a heap less its index
@@ -60,8 +64,9 @@ class Window:
         self._values[:kept] = hunt.prefix[:kept]
         self._values[kept : self._home] = Replay(hunt).read(kept + self._shift, hunt.count)
         if not np.array_equal(self._waypoint(self._home).window, hunt.starts()[-1].window):
-            raise damaged(hunt.path, "its last waypoint does not follow from those before it")
-        self._lookout = Lookout(hunt)
+            raise HUNT.damaged(hunt.path, "its last waypoint does not follow from those before it")
+        self._cycles = CycleFinder(hunt)
+        self._certifier = Certifier(hunt.depth)
         self._start_guessing(hunt.max)
 
     def advance(self, stop: int) -> None:
@@ -70,14 +75,9 @@ class Window:
             self._slide()
         heap = self.hunt.count
         start, waypoint = heap - self._shift, self._next_waypoint()
-        if heap >= 4 * self._learned_at:  # the frequent values drift
-            self._pipeline.certifier = self._new_certifier(self._pipeline.certifier.width)
-        end = min(min(stop, waypoint, heap + self._step) - self._shift, self._end)
-        began = perf_counter()
-        reached = self._pipeline.advance(self._values, start, end)
-        if end - start == self._step or perf_counter() - began > SLICE_SECONDS:
-            in_time = (end - start) * SLICE_SECONDS / max(perf_counter() - began, 1e-6)
-            self._step = max(min(int(in_time), 8 * self._step), _FIRST_SLICE)
+        end = min(min(stop, waypoint, heap + self._slices.begin()) - self._shift, self._end)
+        reached = self._pipeline.advance(self._values, start, end, self._shift)
+        self._slices.end(end - start)
         if reached > start:
             self._record(start, reached, waypoint)
         self._prove()
@@ -91,33 +91,27 @@ class Window:
     def pause(self) -> None:
         """Leave a landmark for the unfinished stretch."""
         if not self.hunt.period:
-            self._lookout.end_stretch()
-            self.hunt = replace(self.hunt, landmarks=self._lookout.landmarks)
+            self._cycles.end_stretch()
+            self.hunt = replace(self.hunt, landmarks=self._cycles.landmarks)
             self._prove()
 
     def _prove(self) -> None:
         """Give the hunt its period, once it is far enough past a repeat."""
-        repeat = self._lookout.repeat
+        repeat = self._cycles.repeat
         if repeat and self.hunt.count >= repeat[1] + self.hunt.reach:
             if period := exact_period(self.hunt, *repeat):
                 self.hunt = replace(self.hunt, period=period)
             else:
-                self._lookout.dismiss()
+                self._cycles.dismiss()
 
     def _start_guessing(self, largest: int) -> None:
         if largest > _LARGEST_BYTE and self._values.itemsize == 1:
             self.pause()
             self.hunt = replace(self.hunt, prefix=self.hunt.prefix.astype(np.uint16))
-            self._values, self._lookout = self._values.astype(np.uint16), Lookout(self.hunt)
-        start, rare = self.hunt.count - self._shift, self.hunt.rare
-        guesser = quickest_guesser(self._values, start, self._rules, rare, largest, self._team.size)
-        certifier = self._new_certifier(1 << (guesser.top - 1).bit_length())
-        self._pipeline = Pipeline(guesser, certifier, self._rules, self._team)
+            self._values, self._cycles = self._values.astype(np.uint16), CycleFinder(self.hunt)
+        start, known = self.hunt.count - self._shift, (self._rules, self.hunt.rare, largest)
+        self._pipeline = Pipeline(self._values, start, *known, self._team, self._certifier)
         self._largest = largest
-
-    def _new_certifier(self, width: int) -> Certifier:
-        self._learned_at = heap = self.hunt.count
-        return Certifier(self._values, heap - self._shift, self._rules, width, self.hunt.depth)
 
     def _guess(self, index: int) -> int:
         """The guess for one heap, however large. The kernels have still to certify it."""
@@ -125,8 +119,7 @@ class Window:
         options = set(values[index - rules.singles].tolist())
         for take in rules.splits:
             options.update((values[rare] ^ values[index - take - rare]).tolist())
-        flip = (index + int(rules.splits[0])) & rules.by_parity
-        common = (value for value in count() if (value & rules.mask).bit_count() % 2 != flip)
+        common = (value for value in count() if rules.space.is_common(index, value))
         return next(value for value in common if value not in options)
 
     def _slide(self) -> None:
@@ -137,11 +130,13 @@ class Window:
     def _next_waypoint(self) -> int:
         # Early stretches are short, so that an early period is seen soon after it has come round.
         heap = self.hunt.count
-        gap = min(max(1 << heap.bit_length() - 4, self.hunt.window), self.hunt.gap)
+        gap = min(max(1 << heap.bit_length() - 4, self.hunt.window_length), self.hunt.gap)
         return (heap // gap + 1) * gap
 
     def _waypoint(self, index: int) -> Waypoint:
-        return Waypoint(index + self._shift, self._values[index - self.hunt.window : index].copy())
+        return Waypoint(
+            index + self._shift, self._values[index - self.hunt.window_length : index].copy()
+        )
 
     def _record(self, start: int, stop: int, waypoint: int) -> None:
         """Take the certified `values[start:stop]` into the hunt."""
@@ -150,10 +145,10 @@ class Window:
         if (largest := int(np.flatnonzero(histogram)[-1])) > hunt.max:
             max_at = hunt.count + int((self._values[start:stop] == largest).argmax())
         histogram[: hunt.max + 1] += hunt.histogram[: hunt.max + 1]
-        self._lookout.watch(self._values, start, stop, self._shift)
+        self._cycles.watch(self._values, start, stop, self._shift)
         waypoints, gap = hunt.waypoints, hunt.gap
         if front.heap == waypoint:
-            self._lookout.end_stretch()
+            self._cycles.end_stretch()
             waypoints = (*waypoints, front)
             if len(waypoints) * (front.window.nbytes + _WAYPOINT_OVERHEAD) > MOST_WAYPOINT_BYTES:
                 gap *= 2
@@ -162,11 +157,11 @@ class Window:
             hunt,
             histogram=histogram[: max(largest, hunt.max) + 1],
             max_at=max_at,
-            deepest=max(hunt.deepest, self._pipeline.certifier.deepest),
+            deepest=max(hunt.deepest, self._certifier.deepest),
             gap=gap,
             waypoints=waypoints,
             front=front,
-            landmarks=self._lookout.landmarks,
+            landmarks=self._cycles.landmarks,
             unsettled=None,
         )
 
@@ -175,7 +170,7 @@ class Window:
         cuts = [start + (stop - start) * member // members for member in range(members + 1)]
 
         def share(member: int) -> Values:
-            counts = aligned_zeros(self._pipeline.certifier.width * TALLIES, np.uint32)
+            counts = aligned_zeros(self._certifier.width * TALLIES, np.uint32)
             tally(self._values, cuts[member], cuts[member + 1], counts)
             return counts.reshape(-1, TALLIES)
 

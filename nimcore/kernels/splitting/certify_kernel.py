@@ -34,7 +34,7 @@ _TRIES = 8  # candidates for each witness; with one, lists are nearly twice as l
 _WORDS = SPAN_BYTES // 8
 
 
-class Desk(NamedTuple):
+class Witnesses(NamedTuple):
     """The witnesses, which threads share, and from `bitmaps` on one thread's scratch space."""
 
     reach: int  # the largest offset of a witness: a multiple of 64, under half of any heap
@@ -54,9 +54,9 @@ class Desk(NamedTuple):
 
 
 @inlined
-def _draw_bitmaps(values: Array, start: int, stop: int, top: int, desk: Desk) -> None:
+def _draw_bitmaps(values: Array, start: int, stop: int, top: int, witnesses: Witnesses) -> None:
     """Fill the bitmaps of the values below `top`, by splitting the heaps on each bit in turn."""
-    bitmaps, stride, slices = desk.bitmaps, desk.stride, desk.slices
+    bitmaps, stride, slices = witnesses.bitmaps, witnesses.stride, witnesses.slices
     for first in range(start, stop, 8 * VECTOR):
         column, bit = (first - start) >> 3, 1
         store(bitmaps, column, words(-1, VECTOR))
@@ -111,41 +111,41 @@ def _any_offset(values: Array, rules: Rules, heap: int, value: int, depth: int) 
 
 @inlined
 def _best_offset(
-    values: Array, splits: Array, desk: Desk, heap: int, value: int, offset: int
+    values: Array, splits: Array, witnesses: Witnesses, heap: int, value: int, offset: int
 ) -> int:
     """Of `offset` and the next few like it, the one whose partner covers the most heaps."""
-    best, most = offset, get(desk.frequency, get(values, heap - offset))
+    best, most = offset, get(witnesses.frequency, get(values, heap - offset))
     for which in range(len(splits)):
         take = get(splits, which)
         part = max(offset - take, 0)
         for _ in range(0, _TRIES, len(splits)):
-            part = find_part(values, heap - take, value, part + 1, desk.reach - take)
+            part = find_part(values, heap - take, value, part + 1, witnesses.reach - take)
             if not part:
                 break
-            frequency = get(desk.frequency, get(values, heap - take - part))
+            frequency = get(witnesses.frequency, get(values, heap - take - part))
             if frequency > most:
                 best, most = part + take, frequency
     return best
 
 
 @inlined
-def _remember(desk: Desk, value: int, source: int, shift: int) -> None:
+def _remember(witnesses: Witnesses, value: int, source: int, shift: int) -> None:
     """Add a witness, unless another thread is adding one. A slot is sound at every moment."""
-    lock = observe(desk.locks, value)
-    if lock & 1 or announce(desk.locks, value, lock + 1) != lock:
+    lock = observe(witnesses.locks, value)
+    if lock & 1 or announce(witnesses.locks, value, lock + 1) != lock:
         return
-    cursor, batches = get(desk.cursors, 8 * value + shift), get(desk.batches, value)
+    cursor, batches = get(witnesses.cursors, 8 * value + shift), get(witnesses.batches, value)
     if not cursor % BATCH and batches < BATCHES:
-        put(desk.shifts, value * BATCHES + batches, shift)
+        put(witnesses.shifts, value * BATCHES + batches, shift)
         cursor, batches = (value * BATCHES + batches) * BATCH, batches + 1
     elif not cursor % BATCH:
         cursor = -1
     if cursor >= 0:
         for slot in range(cursor, (cursor | BATCH - 1) + 1):  # a batch is always read whole
-            put(desk.sources, slot, source)
-        put(desk.cursors, 8 * value + shift, cursor + 1)
-        announce(desk.batches, value, batches)
-    announce(desk.locks, value, lock + 2)
+            put(witnesses.sources, slot, source)
+        put(witnesses.cursors, 8 * value + shift, cursor + 1)
+        announce(witnesses.batches, value, batches)
+    announce(witnesses.locks, value, lock + 2)
 
 
 @inlined
@@ -156,10 +156,10 @@ def _certify_piece(
     top: int,
     depth: int,
     rules: Rules,
-    desk: Desk,
+    witnesses: Witnesses,
 ) -> tuple[int, int]:
     """The first heap that lacks an option, else `stop`; and the largest offset that was used."""
-    bitmaps, settled, left = desk.bitmaps, desk.settled, desk.slices
+    bitmaps, settled, left = witnesses.bitmaps, witnesses.settled, witnesses.slices
     for word in range((stop - start + SPAN - 1) // SPAN * _WORDS):
         first = word // _WORDS * SPAN
         wanted = min(stop - start - first, SPAN) - 64 * (word % _WORDS)
@@ -169,21 +169,21 @@ def _certify_piece(
         even, odd = is_common(rules, start, value), is_common(rules, start + 1, value)
         common = (even + 2 * odd) * 0x5555555555555555
         for span in range((stop - start + SPAN - 1) // SPAN):
-            at = (desk.reach + span * SPAN) >> 3
+            at = (witnesses.reach + span * SPAN) >> 3
             covered = load(settled, span * _WORDS, SPAN_BYTES)
-            covered |= load_words(bitmaps, value * desk.stride + at, SPAN_BYTES)
+            covered |= load_words(bitmaps, value * witnesses.stride + at, SPAN_BYTES)
             store(settled, span * _WORDS, covered)
             if even & odd:
                 continue
             covered |= common
             batch = value * BATCHES
-            last = batch + observe(desk.batches, value)
-            while batch < last and count_bits(_open_words(covered)) > desk.stragglers:
+            last = batch + observe(witnesses.batches, value)
+            while batch < last and count_bits(_open_words(covered)) > witnesses.stragglers:
                 bits = words(0, SPAN_BYTES)
                 for slot in range(BATCH):
-                    source = at + get(desk.sources, batch * BATCH + slot)
+                    source = at + get(witnesses.sources, batch * BATCH + slot)
                     bits |= load_words(bitmaps, source, SPAN_BYTES)
-                covered |= _shifted(bits, get(desk.shifts, batch))
+                covered |= _shifted(bits, get(witnesses.shifts, batch))
                 batch += 1
             while _open_words(covered):
                 uncovered = _open_words(covered)
@@ -197,11 +197,13 @@ def _certify_piece(
                     break
                 put(left, word, bits_left | bits_left + 1)
                 covered = load(left, 0, SPAN_BYTES)
-                is_wanted = count_bits(uncovered) > 2 * desk.stragglers and offset <= desk.reach
-                if is_wanted and get(desk.batches, value) < BATCHES:
-                    offset = _best_offset(values, rules.splits, desk, heap, value, offset)
-                    source = get(values, heap - offset) * desk.stride + (-offset >> 3)
-                    _remember(desk, value, source, -offset & 7)
+                is_wanted = (
+                    count_bits(uncovered) > 2 * witnesses.stragglers and offset <= witnesses.reach
+                )
+                if is_wanted and get(witnesses.batches, value) < BATCHES:
+                    offset = _best_offset(values, rules.splits, witnesses, heap, value, offset)
+                    source = get(values, heap - offset) * witnesses.stride + (-offset >> 3)
+                    _remember(witnesses, value, source, -offset & 7)
                     covered |= _shifted(load_words(bitmaps, at + source, SPAN_BYTES), -offset & 7)
                 deepest = max(deepest, offset)
     return stop, deepest
@@ -215,7 +217,7 @@ def certify(
     top: int,
     depth: int,
     rules: Rules,
-    desk: Desk,
+    witnesses: Witnesses,
     shared: Array,
     share: int,
 ) -> None:
@@ -233,8 +235,8 @@ def certify(
         length = min(((stop - first) // (share * SPAN) + 2) * SPAN, LONGEST_PIECE)
         if announce(shared, CLAIMED, claimed + length) == claimed:
             last = min(first + length, stop)
-            _draw_bitmaps(values, first - desk.reach, last, top, desk)
-            reached, deepest = _certify_piece(values, first, last, top, depth, rules, desk)
+            _draw_bitmaps(values, first - witnesses.reach, last, top, witnesses)
+            reached, deepest = _certify_piece(values, first, last, top, depth, rules, witnesses)
             announce(shared, DEEPEST, deepest)
             if reached < last:
                 announce(shared, FAILED, stop - reached)

@@ -38,7 +38,7 @@ def _score(values: Array, heap: int, splits: Array, counts: Array, scores: Array
                 put(scores, other, get(scores, other) + credit)
 
 
-class Parts:
+class UsefulParts:
     """Chooses the parts to mark, and how many: so that marks cost about thrice the scans left."""
 
     def __init__(self, splits: Array) -> None:

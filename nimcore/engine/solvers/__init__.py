@@ -1,0 +1,46 @@
+"""Which solver tabulates which family. One that is not listed gets the plain mex and search."""
+
+from nimcore.engine.solvers import grids, sequences
+from nimcore.engine.solvers.plain import Solver
+from nimcore.games import Game
+from nimcore.games.families.allbut import AllBut
+from nimcore.games.families.blocking import Blocking
+from nimcore.games.families.circular import Circular
+from nimcore.games.families.coin import Coin
+from nimcore.games.families.grundy import Grundy
+from nimcore.games.families.hexadecimal import Hexadecimal
+from nimcore.games.families.minim import Minim
+from nimcore.games.families.moore import Moore
+from nimcore.games.families.nim import Nim
+from nimcore.games.families.octal import Octal
+from nimcore.games.families.race import Race
+from nimcore.games.families.repeating import Repeating
+from nimcore.games.families.sequences import InfiniteSubtraction
+from nimcore.games.families.slide import Slide
+from nimcore.games.families.subtraction import Subtraction
+from nimcore.games.families.wythoff import Wythoff
+from nimcore.games.misere import normal_play
+
+SOLVERS: dict[type[Game], type[Solver]] = {
+    AllBut: sequences.SubtractionSolver,
+    Blocking: sequences.BlockingSolver,
+    Circular: grids.RingSolver,
+    Coin: grids.ChanceSolver,
+    Grundy: sequences.SplittingSolver,
+    Hexadecimal: sequences.CodeSolver,
+    InfiniteSubtraction: sequences.InfiniteSetSolver,
+    Minim: grids.MinimSolver,
+    Moore: grids.MooreSolver,
+    Nim: grids.NimSolver,
+    Octal: sequences.SplittingSolver,
+    Race: grids.RaceSolver,
+    Repeating: sequences.CodeSolver,
+    Slide: grids.SlideSolver,
+    Subtraction: sequences.SubtractionSolver,
+    Wythoff: grids.WythoffSolver,
+}
+
+
+def solver_for(game: Game) -> Solver:
+    families = type(normal_play(game)).__mro__
+    return next((SOLVERS[family] for family in families if family in SOLVERS), Solver)(game)

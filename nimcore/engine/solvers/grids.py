@@ -1,0 +1,131 @@
+"""The solvers of games whose tables are computed whole, with an axis for each pile."""
+
+import math
+
+import numpy as np
+
+from nimcore.answers import chances
+from nimcore.base.arrays import Values
+from nimcore.base.counts import PAST_ANY_TABLE, product
+from nimcore.base.jobs import Job
+from nimcore.engine.limits import check_fits, check_memory
+from nimcore.engine.solvers.plain import Solver
+from nimcore.engine.solvers.sequences import SubtractionSolver
+from nimcore.kernels.runtime.method import INVALID
+
+# A step of Python takes about as long as this many of a kernel.
+_PYTHON_STEP = 850
+
+
+def _limit(most: int | None) -> int:
+    return min(most or PAST_ANY_TABLE, PAST_ANY_TABLE)
+
+
+def _words(bounds: tuple[int, ...]) -> int:
+    """The words in a bit set of every value that such a table may hold."""
+    return sum(bounds) // 64 + 1
+
+
+class NimSolver(SubtractionSolver):
+    cell_bytes = 1
+
+    def steps(self, bounds: tuple[int, ...]) -> int:
+        return 32 + _words(bounds)
+
+    def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
+        from nimcore.kernels.grids.nim import nim_grid
+
+        limit = _limit(self.rules.limit)
+        values = nim_grid(bounds, limit, job)
+        if self.game.is_misere:  # Bouton's rule: reversed where no pile is worth more than 1
+            values[np.ix_(*(np.arange(bound + 1) % (limit + 1) <= 1 for bound in bounds))] ^= 1
+        return values
+
+
+class WythoffSolver(Solver):
+    def steps(self, bounds: tuple[int, ...]) -> int:
+        return 32 + _words(bounds)
+
+    def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
+        from nimcore.kernels.grids.wythoff import wythoff_grid
+
+        check_memory(self.game, (min(bounds) + 1) * sum(bounds) // 4)
+        return wythoff_grid(bounds, self.ending, job)
+
+
+class MooreSolver(Solver):
+    def steps(self, bounds: tuple[int, ...]) -> int:
+        most: int = min(self.rules.most, len(bounds))
+        return math.comb(len(bounds), most) * most * (16 + _words(bounds))
+
+    def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
+        from nimcore.kernels.grids.moore import moore_grid, ring_shape
+
+        check_memory(self.game, 8 * math.prod(ring_shape(bounds, self.rules.most)))
+        return moore_grid(bounds, self.rules.most, self.ending, job)
+
+
+class SlideSolver(Solver):
+    def steps(self, bounds: tuple[int, ...]) -> int:
+        slides = sum(min(bound, _limit(self.rules.limit)) for bound in bounds)
+        return 4 * len(bounds) ** 2 + 2 * slides
+
+    def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
+        from nimcore.kernels.grids.slide import slide_grid
+
+        return slide_grid(bounds, _limit(self.rules.limit), self.ending, job)
+
+
+class MinimSolver(Solver):
+    cell_bytes = 1
+
+    def steps(self, bounds: tuple[int, ...]) -> int:
+        return 64
+
+    def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
+        from nimcore.kernels.grids.minim import minim_grid
+
+        return minim_grid(len(bounds), bounds[0].bit_length(), self.ending, job)
+
+
+class RaceSolver(Solver):
+    def steps(self, bounds: tuple[int, ...]) -> int:
+        return 32 if self.rules.pair else 4 * int(min(self.rules.limit, self.rules.target))
+
+    def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
+        """Values come from the target down, so all are computed and then cut to `bounds`."""
+        rules = self.rules
+        if rules.is_plain and rules.target > 2 * bounds[0]:
+            return super().grid(bounds, job)  # by the formula
+        from nimcore.kernels.grids.race import race_grid
+
+        check_fits(self.game, rules.table_bounds(()), self.cell_bytes)
+        limit = rules.limit if rules.pair else min(rules.limit, rules.target)
+        forbid, pair = (
+            rules.forbid.runs if rules.forbid else (),
+            min(rules.pair or 0, PAST_ANY_TABLE),
+        )
+        whole = race_grid(rules.target, limit, forbid, pair, self.game.is_misere, job)
+        held = (whole if bounds[1:] else whole[:, 0])[tuple(slice(bound + 1) for bound in bounds)]
+        missing = [(0, last + 1 - length) for last, length in zip(bounds, held.shape, strict=True)]
+        return np.pad(held, missing, constant_values=INVALID)
+
+
+class RingSolver(Solver):
+    def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
+        if self.game.is_misere:
+            return super().grid(bounds, job)
+        rings = np.zeros(bounds[0] + 1, np.uint8)
+        rings[:3] = [self.rules.ring_value(counters) for counters in range(len(rings[:3]))]
+        return rings
+
+
+class ChanceSolver(Solver):
+    cell_bytes = 32  # the chances, and the order in which to find them
+
+    def steps(self, bounds: tuple[int, ...]) -> int:
+        cells = product(bound + 1 for bound in bounds)
+        return _PYTHON_STEP * chances.table_steps(self.game, bounds) // cells
+
+    def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
+        return chances.chance_grid(self.game, bounds, job)

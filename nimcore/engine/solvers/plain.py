@@ -1,0 +1,92 @@
+"""What a solver is, and how a game with no kernel is tabulated: by the plain mex, or by search."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nimcore.base.arrays import Values
+from nimcore.base.counts import UNCOUNTABLE
+from nimcore.base.jobs import SLICE_SECONDS, Job
+from nimcore.games import Game
+from nimcore.games.misere import normal_play
+from nimcore.kernels.runtime.method import INVALID, Method
+from nimcore.theory.effort import Effort, OutOfReach
+from nimcore.theory.plain import next_value
+from nimcore.theory.search import MAX_POSITIONS, Search
+
+# What a search may spend on one cell of a table: half a minute or so.
+STEPS_PER_CELL = 10_000_000
+
+
+class Solver:
+    """A family's solver overrides what it has a kernel for, and imports the kernel only then."""
+
+    # For each cell while `grid` runs: a value of 32 bits, and its narrower copy.
+    cell_bytes = 6
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.rules: Any = normal_play(game)
+        # The value of a position with no move.
+        self.ending = int(game.is_misere)
+
+    def method(self, threads: int) -> Method:
+        """What extends the table of a game that grows `by_heap`."""
+        return _PlainMethod(self.game)
+
+    def steps(self, bounds: tuple[int, ...]) -> int:
+        """About how many steps of a kernel `grid` takes for one cell."""
+        return UNCOUNTABLE
+
+    def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
+        """A table that is computed whole. In 32 bits, `INVALID` marks what is no position.
+
+        For outcomes, any number but 0 is a win.
+        """
+        game, shape = self.game, [bound + 1 for bound in bounds]
+        if (cells := math.prod(shape)) > MAX_POSITIONS:
+            raise OutOfReach(
+                f"That table of {game} would hold {cells:,} values. It is made by search, "
+                f"which keeps at most {MAX_POSITIONS:,} positions. Give smaller bounds."
+            )
+        values, search, done = np.full(shape, INVALID, np.uint32), Search(game), 0
+
+        def watch() -> None:
+            job.watch()
+            job.report(done, cells)
+
+        for done, cell in enumerate(np.ndindex(values.shape)):
+            if (position := game.at(cell)) is None:
+                continue
+            value = game.formula(position)
+            try:
+                effort = Effort(STEPS_PER_CELL, watch)
+                values[cell] = search.value(position, effort) if value is None else value
+            except OutOfReach as limit:
+                where = game.position_text(position)
+                raise OutOfReach(
+                    f"{game} is out of reach at {where}. {limit} Go less far."
+                ) from None
+            if not done % 256:
+                watch()
+        return values
+
+
+class _PlainMethod(Method):
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._known: list[int] = []
+
+    def advance(self, values: Values, start: int, stop: int) -> int:
+        known, widest = self._known, np.iinfo(values.dtype).max
+        known += values[len(known) : start].tolist()
+        job = Job(time=SLICE_SECONDS)  # even a short slice of a user's rules may take long
+        for heap in range(start, stop):
+            if (value := next_value(self._game, known)) > widest:
+                return heap
+            values[heap] = value
+            known.append(value)
+            if job.is_over:
+                return heap + 1
+        return stop

@@ -1,0 +1,123 @@
+"""Getting the values that some work needs: from the library, or else by computing them."""
+
+from collections import deque
+from functools import reduce
+
+import numpy as np
+
+from nimcore.base.jobs import Job, Progress
+from nimcore.base.machine import thread_count
+from nimcore.base.sizes import Sizes, sizes
+from nimcore.engine.computing import compute, period
+from nimcore.engine.grids import grid_table, is_quick, is_whole
+from nimcore.engine.limits import check_fits, fits
+from nimcore.engine.runs import Run
+from nimcore.errors import BadInput, TooLarge
+from nimcore.games import Game
+from nimcore.storage.folder import Folder, Location
+from nimcore.storage.library import Library
+from nimcore.storage.table_files import check_table
+from nimcore.theory.proofs import has_theorem
+from nimcore.values.hunts import Hunt, Replay
+from nimcore.values.tables import Table, not_known
+
+# What a lookup may spend on a table that the store lacks.
+QUICK_SECONDS = 2.0
+QUICK_HEAPS = 1 << 26
+# Hours of printing; more is surely a slip.
+MAX_RANGE = 10**11
+
+# The last few tables computed for lookups, so that a series of them computes once.
+_recent: deque[Table] = deque(maxlen=4)
+
+
+def replayer(hunt: Hunt) -> Replay:
+    from nimcore.engine.replays import Replay
+
+    return Replay(hunt).read
+
+
+class Supply(Library):
+    """A library that replays hunts, and computes what the store lacks."""
+
+    def __init__(
+        self, store: Location = None, threads: int | None = None, progress: Progress | None = None
+    ) -> None:
+        super().__init__(store if isinstance(store, Folder) else Folder(store), replayer)
+        self._threads = threads if threads is None else thread_count(threads)
+        self._progress = progress
+
+    def quick(self, game: Game, bounds: tuple[int, ...]) -> Table:
+        """As `covering`, but it may compute for a moment. Nothing is written."""
+        known = self.best(game, bounds)
+        if known is not None and known.covers(bounds):
+            return known
+        for table in list(_recent):
+            if table.game == game and table.ndim == len(bounds) and table.covers(bounds):
+                return table
+        made = None
+        if is_whole(game, bounds):
+            made = grid_table(game, bounds, Job()) if is_quick(game, bounds) else None
+        elif len(known or ()) <= QUICK_HEAPS and (bounds[0] <= QUICK_HEAPS or has_theorem(game)):
+            made = self._quick_run(game, bounds[0])
+        if made is None or not made.covers(bounds):
+            raise not_known(game, bounds, known)
+        _recent.append(made)
+        return made
+
+    def _quick_run(self, game: Game, heap: int) -> Table:
+        if (stored := self.folder.find(game)) is not None:
+            check_table(stored)
+        run = Run(game, thread_count(self._threads), None if stored is None else stored.values)
+        run.extend(min(heap, QUICK_HEAPS), Job(time=QUICK_SECONDS), until_proved=True)
+        if run.count <= heap:
+            run.prove()
+        return run.table()
+
+    def computed(self, game: Game, bounds: tuple[int, ...]) -> Table:
+        """As `covering`, but what the store lacks is computed into it, no further than a period."""
+        if is_whole(game, bounds):
+            return compute(game, bounds, self._threads, store=self.folder, progress=self._progress)
+        known = self.best(game, bounds)
+        if known is not None and known.covers(bounds):
+            return known
+        if not fits(game, bounds):  # only a period can reach so far
+            return self.quick(game, bounds)
+        period(game, bounds[0], self._threads, store=self.folder, progress=self._progress)
+        return self.covering(game, bounds)
+
+    def positions(self, game: Game, bounds: tuple[int, ...]) -> Table:
+        """A table of just the positions up to `bounds`. Sums of heaps are added up for it."""
+        if game.is_sum and game.by_heap:
+            check_fits(game, bounds, 8)
+            heaps = self.computed(game, (max(bounds),))
+            return Table(game, reduce(np.bitwise_xor.outer, [heaps[: last + 1] for last in bounds]))
+        table = self.computed(game, game.bounds(bounds))
+        return Table(game, table[tuple(slice(last + 1) for last in bounds)], invalid=table.invalid)
+
+    def sequence(self, game: Game, upto: int) -> Table:
+        """As `computed`, for a study of each of the heaps 0 to `upto`."""
+        check_sequence(game)
+        check_range(range(upto + 1))
+        return self.computed(game, game.bounds(upto))
+
+
+def check_range(heaps: range) -> None:
+    if heaps[MAX_RANGE:]:
+        advice = "Raise --from or lower --upto." if heaps.start else "Lower --upto."
+        raise TooLarge(f"A range may hold {MAX_RANGE:,} heaps. {advice}")
+
+
+def check_sequence(game: Game) -> None:
+    """Refuse a game whose single heaps have no whole-number values."""
+    if game.value_kind.cell == "f":
+        raise BadInput(f"{game} has probabilities, not values. Use `lookup` or `plot --kind grid`.")
+    if len(game.bounds(1)) != 1:
+        raise BadInput(f"{game} has no table by heap. Use `lookup` or `plot --kind grid`.")
+
+
+def last_heap(upto: Sizes) -> int:
+    bounds = sizes(upto, "last heap")
+    if len(bounds) != 1:
+        raise BadInput("This is a study of single heaps. Give one bound, such as 2^16.")
+    return bounds[0]

@@ -1,0 +1,72 @@
+"""The kinds of value that a game's table may hold."""
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import xor
+from typing import Any, Literal
+
+
+class ValueKind:
+    """How values of one kind are stored, combined and reported. 0 is a loss unless it says else."""
+
+    # The dataset of its table files, and its column in CSV.
+    name: str
+    # As a plot's axis and a message call it.
+    label: str
+    # The cells' type, as NumPy's letter. "u" is the smallest unsigned type that fits.
+    cell = "u"
+    # Whether a sum's value follows from those of its parts, by `combine`.
+    adds = False
+
+    def combine(self, parts: Iterable[int]) -> int:
+        raise NotImplementedError(f"The {self.label} of a sum does not follow from its parts.")
+
+    def from_options(self, options: list[int], blocks: int = 0, is_misere: bool = False) -> int:
+        """A position's value by the definition, given the value that each of its moves leaves."""
+        raise NotImplementedError(f"A {self.label} needs more than the options' values.")
+
+    def is_loss(self, values: Any) -> Any:
+        """Whether the player to move loses, for one value or an array of them."""
+        return values == 0
+
+    def fields(self, value: Any) -> tuple[Literal["win", "loss"] | None, int | None]:
+        """An answer's `outcome` and `grundy`. None stands for a win of unknown value."""
+        return "loss" if self.is_loss(value) else "win", None
+
+    def __reduce__(self) -> str:
+        """Kinds are compared by identity, so a copy or a pickle gives the same object."""
+        return type(self).__name__.lstrip("_").upper()
+
+
+class _Grundy(ValueKind):
+    name, label, adds = "grundy", "Grundy value", True
+
+    def combine(self, parts: Iterable[int]) -> int:
+        return reduce(xor, parts, 0)
+
+    def from_options(self, options: list[int], blocks: int = 0, is_misere: bool = False) -> int:
+        seen, mex = set(options), 0
+        while mex in seen:
+            mex += 1
+        return mex
+
+    def fields(self, value: Any) -> tuple[Literal["win", "loss"], int | None]:
+        return "loss" if value == 0 else "win", value
+
+
+class _Outcome(ValueKind):
+    name, label = "outcome", "outcome (1 is a win)"
+
+    def from_options(self, options: list[int], blocks: int = 0, is_misere: bool = False) -> int:
+        # In misère play the opponent must leave some move unbanned, and one that wins for them.
+        return int(options.count(0) > blocks or (is_misere and 1 not in options))
+
+
+class _Chance(ValueKind):
+    name, label, cell = "probability", "probability of winning", "f"
+
+    def fields(self, value: Any) -> tuple[Literal["win", "loss"] | None, None]:
+        return "loss" if value == 0 else "win" if value == 1 else None, None
+
+
+GRUNDY, OUTCOME, CHANCE = _Grundy(), _Outcome(), _Chance()

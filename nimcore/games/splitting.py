@@ -1,0 +1,20 @@
+"""The rules of a game that may split a heap in two, as kernels and theorems need them."""
+
+from typing import NamedTuple
+
+
+class SplittingCode(NamedTuple):
+    """An octal code, from the digit before the point. With `unequal`, the two parts must differ."""
+
+    digits: tuple[int, ...]
+    unequal: bool = False
+
+    @property
+    def singles(self) -> list[int]:
+        """The amounts that a move may take and leave one heap."""
+        return [take for take, digit in enumerate(self.digits) if digit & 2]
+
+    @property
+    def splits(self) -> list[int]:
+        """The amounts that a move may take and leave two heaps."""
+        return [take for take, digit in enumerate(self.digits) if digit & 4]

@@ -1,0 +1,198 @@
+"""What all of nimcore's HDF5 files share: a version, a game, a checksum, and their guards."""
+
+import errno
+import hashlib
+import io
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import h5py
+import numpy as np
+
+from nimcore.base.arrays import Values
+from nimcore.base.atomic import replacing, reporting, write_pieces
+from nimcore.errors import BadInput, DamagedTable, StoreError
+from nimcore.games import Game
+from nimcore.games import game as parse_game
+from nimcore.storage.guards import MALFORMED, open_hdf5, text_attribute
+from nimcore.theory.periods import Period
+from nimcore.version import VERSION
+
+PERIOD_NAMES = "preperiod", "period", "saltus"
+
+_NO_FAULT_OF_THE_FILE = errno.ENOMEM, errno.EMFILE, errno.ENFILE
+# Bytes hashed or written at a time, so that Ctrl-C is heard in between.
+_CHUNK = 1 << 24
+# Windows cannot replace a file that is mapped, so there a dataset is read, unless it is large.
+_LEAST_MAPPED = 1 << 26 if sys.platform == "win32" else 0
+
+
+class Contents(NamedTuple):
+    """An open file whose version and game have been checked."""
+
+    game: Game
+    version: int
+    sha256: str
+    file: h5py.File
+    handle: BinaryIO
+
+    def numbers(self, names: Iterable[str]) -> dict[str, int]:
+        """Those of the named attributes that are present."""
+        present = set(self.file.attrs)
+        return {name: int(self.file.attrs[name]) for name in names if name in present}
+
+    def period(self) -> Period | None:
+        found = self.numbers(PERIOD_NAMES)
+        return Period(*(found[name] for name in PERIOD_NAMES)) if found else None
+
+    def array(self, name: str, may_map: bool = False) -> Values:
+        """A dataset. One that another tool has repacked, perhaps compressed, is never mapped."""
+        dataset = self.file[name]
+        offset = dataset.id.get_offset()
+        is_plain = offset is not None and dataset.dtype.isnative and dataset.dtype.kind in "uf"
+        if may_map and is_plain and dataset.nbytes >= _LEAST_MAPPED:
+            return np.memmap(self.handle, dataset.dtype, "r", offset, dataset.shape)
+        return np.asarray(dataset[()], dataset.dtype.newbyteorder("="))
+
+
+class Envelope(NamedTuple):
+    """One kind of file: what it is called, its newest format version, and how one is made anew."""
+
+    noun: str
+    version: int
+    remedy: str
+
+    def damaged(self, path: Path | None, cause: str) -> DamagedTable:
+        name = path or f"The {self.noun}"
+        return DamagedTable(f"{name} is damaged: {cause}. Move it away and {self.remedy}.")
+
+    @contextmanager
+    def open(self, path: Path, game: Game | None) -> Iterator[Contents]:
+        """With `game`, the file must be that game's. Whatever fails meanwhile counts as damage."""
+        if os.path.exists(path) and not os.path.isfile(path):  # opening a pipe would wait for ever
+            raise self.damaged(path, "it is no regular file")
+        # One handle serves the header and the values, since a writer may replace the path.
+        with reporting(f"read {path}"), path.open("rb") as handle:
+            try:
+                with open_hdf5(handle) as file:
+                    version = self._version(file, path)
+                    game = self._game(file, path, game)
+                    yield Contents(game, version, text_attribute(file, "sha256"), file, handle)
+            except MemoryError as error:
+                raise StoreError(
+                    f"There is not enough memory to read {path}. Free some."
+                ) from error
+            except MALFORMED as error:
+                if isinstance(error, OSError) and error.errno in _NO_FAULT_OF_THE_FILE:
+                    raise
+                cause = f"it is not a whole nimcore {self.noun} ({error})"
+                raise self.damaged(path, cause) from error
+
+    def _version(self, file: h5py.File, path: Path) -> int:
+        if "format_version" not in file.attrs:
+            raise self.damaged(path, f"it is an HDF5 file, but no nimcore {self.noun}")
+        if (version := int(file.attrs["format_version"])) > self.version:
+            raise DamagedTable(
+                f"{path} has format version {version}, and this nimcore reads up to "
+                f"{self.version}. Upgrade nimcore to open it."
+            )
+        if version < 1:
+            raise self.damaged(path, f"there is no format version {version}")
+        return version
+
+    def _game(self, file: h5py.File, path: Path, game: Game | None) -> Game:
+        spec = text_attribute(file, "game")
+        try:
+            game = game or parse_game(spec)
+        except BadInput as error:
+            raise DamagedTable(f"{path} holds a game that this nimcore lacks. {error}") from error
+        if spec != game.spec:
+            raise self.damaged(path, f"it holds the game {spec[:60]!r}, not {game}")
+        return game
+
+    def write(
+        self,
+        path: Path,
+        draft: Path,
+        game: Game,
+        attributes: Mapping[str, Any],
+        datasets: Mapping[str, Values],
+    ) -> None:
+        """HDF5 lays the file out in memory and Python writes it, because the library does not
+        recover from a full disk."""
+        layout, offsets = _Layout(), {}
+        with h5py.File(layout, "w", libver=("earliest", "v108")) as planned:
+            planned.attrs.update(format_version=self.version, game=game.spec)
+            planned.attrs.update(nimcore_version=VERSION, **attributes)
+            creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+            creation.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+            creation.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
+            creation.set_obj_track_times(False)
+            for name, values in datasets.items():
+                kind = h5py.h5t.py_create(values.dtype.newbyteorder("<"))
+                space = h5py.h5s.create_simple(values.shape)
+                made = h5py.h5d.create(planned.id, name.encode(), kind, space, creation)
+                offsets[name] = made.get_offset() if values.size else 0
+        with replacing(path, draft) as file:
+            layout.copy_to(file)
+            for name, values in datasets.items():
+                file.seek(offsets[name])
+                write_pieces(file, raw_pieces(values))
+
+
+def checksum(*arrays: Values, header: str = "") -> str:
+    """SHA-256 of `header`, and then of each array's little-endian bytes in C order."""
+    digest = hashlib.sha256(header.encode())
+    for values in arrays:
+        for piece in raw_pieces(values):
+            digest.update(piece)
+    return digest.hexdigest()
+
+
+def raw_pieces(values: Values) -> Iterator[memoryview]:
+    flat, step = values.reshape(-1), _CHUNK // values.itemsize
+    for start in range(0, len(flat), step):
+        piece = np.ascontiguousarray(flat[start : start + step], flat.dtype.newbyteorder("<"))
+        yield piece.view(np.uint8).data
+
+
+class _Layout(io.RawIOBase):
+    """A file that only remembers what was written where."""
+
+    def __init__(self) -> None:
+        self._writes: list[tuple[int, bytes]] = []
+        self._place = self._size = 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._place = offset + (0, self._place, self._size)[whence]
+        return self._place
+
+    def write(self, data: Any) -> int:
+        self._writes.append((self._place, bytes(data)))
+        self._place += len(data)
+        self._size = max(self._size, self._place)
+        return len(data)
+
+    def readinto(self, buffer: Any) -> int:
+        start, view = self._place, memoryview(buffer)
+        view[:] = bytes(len(view))
+        for place, data in self._writes:
+            first, last = max(place, start), min(place + len(data), start + len(view))
+            if first < last:
+                view[first - start : last - start] = data[first - place : last - place]
+        self._place += len(view)
+        return len(view)
+
+    def truncate(self, size: int | None = None) -> int:
+        self._size = self._place if size is None else size
+        return self._size
+
+    def copy_to(self, file: BinaryIO) -> None:
+        for place, data in self._writes:
+            file.seek(place)
+            file.write(data)
+        file.truncate(self._size)

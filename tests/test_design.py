@@ -1,0 +1,130 @@
+"""The shape of the code: no circles, few tests of a game's class, and a new family in one file."""
+
+import ast
+import json
+import os
+import shutil
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import pytest
+
+import nimcore
+
+PACKAGE = Path(nimcore.__file__).parent
+FILES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+
+
+def nodes(module):
+    return ast.walk(ast.parse(FILES[module].read_text("utf-8")))
+
+
+def imports(module):
+    """Wherever they stand: at the top, in a function, or only for types."""
+    for node in nodes(module):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in FILES else node.module for name in names)
+
+
+def test_no_file_is_in_a_circle_of_imports():
+    graph = {module: set(imports(module)) & FILES.keys() for module in FILES}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(FILES)
+
+
+def descendants(kind):
+    return {kind.__name__}.union(*map(descendants, kind.__subclasses__()))
+
+
+def class_tests(module):
+    """What each `isinstance`, `issubclass`, `case` or comparison with a `type()` names."""
+    for node in nodes(module):
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in ("isinstance", "issubclass"):
+            yield node.args[1]
+        elif isinstance(node, ast.match_case):
+            yield node.pattern
+        elif isinstance(node, ast.Compare) and ast.unparse(node.left).startswith("type("):
+            yield node
+
+
+def test_few_places_ask_for_a_games_class():
+    families = descendants(nimcore.Game) - {"Game"}
+    found = [
+        f"{module}:{test.lineno}"
+        for module in FILES
+        if not module.startswith("nimcore.games")
+        for test in class_tests(module)
+        if families & {node.id for node in ast.walk(test) if isinstance(node, ast.Name)}
+    ]
+    assert 0 < len(found) <= 12, found
+
+
+WITHOUT_NUMBA = """
+import sys
+from nimcore.cli import program
+program(sys.argv[1:], standalone_mode=False)
+sys.exit("numba" in sys.modules)
+"""
+
+
+@pytest.mark.parametrize("command", ["--help", "lookup sub:1,3,4 10^30 5", "list"])
+def test_what_only_reads_imports_no_numba(command):
+    """tests/serving/test_server.py shows the same of `serve`."""
+    nimcore.compute("sub:1,3,4", 100)
+    subprocess.run([sys.executable, "-c", WITHOUT_NUMBA, *command.split()], check=True)
+
+
+FAMILY = """
+from nimcore.games.heaps import Cut, HeapGame
+
+
+class Halves(HeapGame):
+    spec = "halves"
+
+    def cuts(self, heap):
+        yield Cut(range(1, heap // 2 + 1), 1)
+
+
+def parse(text):
+    return Halves() if text == "halves" else None
+"""
+USE = """
+import json, nimcore
+from starlette.testclient import TestClient
+from nimcore.server import create_app
+
+table = nimcore.compute("halves", 40)
+nimcore.plot("halves", 40, "halves.png")
+served = TestClient(create_app()).get("/v1/lookup?game=halves&position=9,4").json()
+answer = nimcore.lookup("halves", [9, 4]).record()
+(check,) = nimcore.verify("halves", deep=True)
+print(json.dumps([table.values.tolist(), answer, served, check.recomputed]))
+"""
+
+
+def test_a_new_family_is_one_file_and_one_line(tmp_path):
+    games = shutil.copytree(PACKAGE, tmp_path / "nimcore") / "games"
+    (games / "families" / "halves.py").write_text(FAMILY)
+    start, line = "FAMILIES = (\n", '    Family("halves", "halves", "Take up to half."),\n'
+    registry = games / "registry.py"
+    registry.write_text(registry.read_text("utf-8").replace(start, start + line), "utf-8")
+    places = {"PYTHONPATH": str(tmp_path), "NUMBA_DISABLE_JIT": "1"}
+    command = [sys.executable, "-c", USE]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | places)
+    values, answer, served, recomputed = json.loads(printed)
+    expected = []
+    for heap in range(41):
+        expected.append(min(set(range(41)) - set(expected[heap - heap // 2 :])))
+    assert values == expected and recomputed == 41
+    assert answer == served and answer["grundy"] == expected[9] ^ expected[4] != 0
+    options = [(left, 4) for left in range(5, 9)] + [(9, 2), (9, 3)]
+    winning = {f"{a},{b}" for a, b in options if expected[a] == expected[b]}
+    assert {move["to"] for move in answer["moves"]} == winning
+    assert (tmp_path / "halves.png").read_bytes().startswith(b"\x89PNG")
