@@ -97,12 +97,13 @@ def parse(text):
 """
 USE = """
 import json, nimcore
-from starlette.testclient import TestClient
+import asyncio, httpx
 from nimcore.server import create_app
 
 table = nimcore.compute("halves", 40)
 nimcore.plot("halves", 40, "halves.png")
-served = TestClient(create_app()).get("/v1/lookup?game=halves&position=9,4").json()
+client = httpx.AsyncClient(transport=httpx.ASGITransport(create_app()), base_url="http://127.0.0.1")
+served = asyncio.run(client.get("/v1/lookup?game=halves&position=9,4")).json()
 answer = nimcore.lookup("halves", [9, 4]).record()
 (check,) = nimcore.verify("halves", deep=True)
 print(json.dumps([table.values.tolist(), answer, served, check.recomputed]))
@@ -115,7 +116,7 @@ def test_a_new_family_is_one_file_and_one_line(tmp_path):
     start, line = "FAMILIES = (\n", '    Family("halves", "halves", "Take up to half."),\n'
     registry = games / "registry.py"
     registry.write_text(registry.read_text("utf-8").replace(start, start + line), "utf-8")
-    places = {"PYTHONPATH": str(tmp_path), "NUMBA_DISABLE_JIT": "1"}
+    places = {"PYTHONPATH": str(tmp_path)}
     command = [sys.executable, "-c", USE]
     printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | places)
     values, answer, served, recomputed = json.loads(printed)

@@ -19,7 +19,7 @@ _MOST_RARE = 1 << 15
 
 def has_cuts(table: Table) -> bool:
     rules = single_heap_rules(table.game)
-    return table.game.by_heap and table.ndim == 1 and rules is not None and rules.has_cuts
+    return table.game.by_heap and table.ndim == 1 and rules is not None and rules.has_fixed_cuts
 
 
 class HeapChecker:

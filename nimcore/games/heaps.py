@@ -24,6 +24,8 @@ class HeapGame(Game):
     column_modulus = 2
     # Whether `cuts` works. A user's rules list their options one by one.
     has_cuts = True
+    # The cuts of a large heap give the moves of every smaller one too.
+    has_fixed_cuts = False
     # Every move takes a member of one set from one heap.
     is_subtraction = False
 

@@ -23,7 +23,7 @@ class SparseSpace(NamedTuple):
 
     def is_common(self, heaps: Any, values: Any) -> Any:
         """For one heap and its value, or for arrays of them."""
-        flips = (heaps + self.split) & 1 if self.by_parity else 0
+        flips = (heaps + self.split) & int(self.by_parity)
         return np.bitwise_count(values & self.mask) & 1 != flips
 
     def common_values(self, width: int) -> Values:

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nimcore
+from nimcore.base.jobs import Job
 from tests import naive, reference
 from tests.games import rules
 
@@ -33,7 +34,7 @@ def test_values_past_a_word_and_a_byte_survive_resuming(code):
 
     expected, run = rules.code_values(code, 330), Run(nimcore.game(code), 1)
     for upto in (0, 1, 2, 63, 64, 65, 200, 330):
-        run.extend(upto, use_period=False)
+        run.extend(upto, Job(), use_period=False)
     assert run.values.tolist() == nimcore.tabulate(code, 330).tolist() == expected
     assert run.values.itemsize == (2 if max(expected) > 255 else 1)
 

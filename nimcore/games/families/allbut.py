@@ -9,7 +9,7 @@ from nimcore.games.numbersets import NumberSet
 
 
 class AllBut(HeapGame):
-    is_subtraction = has_saltus_theorem = True
+    is_subtraction = has_fixed_cuts = has_saltus_theorem = True
 
     def __init__(self, banned: NumberSet) -> None:
         self.banned = banned

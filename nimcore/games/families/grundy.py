@@ -8,6 +8,8 @@ from nimcore.games.splitting import SplittingCode
 
 
 class Grundy(HeapGame):
+    has_fixed_cuts = True
+
     @property
     def spec(self) -> str:
         return "grundy"

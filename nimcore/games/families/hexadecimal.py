@@ -9,7 +9,7 @@ from nimcore.games.heaps import Cut, HeapGame, digit_cuts
 class Hexadecimal(HeapGame):
     """`prefix[0]` stands before the point. No digit follows the prefix, so `cycle` is empty."""
 
-    has_saltus_theorem = True
+    has_fixed_cuts = has_saltus_theorem = True
     cycle: tuple[int, ...] = ()
 
     def __init__(self, prefix: tuple[int, ...]) -> None:

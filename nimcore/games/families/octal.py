@@ -8,6 +8,8 @@ from nimcore.games.splitting import SplittingCode
 
 
 class Octal(HeapGame):
+    has_fixed_cuts = True
+
     def __init__(self, digits: tuple[int, ...]) -> None:
         """`digits[0]` stands before the point; the last one is not 0 unless it is the only one."""
         self.digits = digits

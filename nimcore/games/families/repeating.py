@@ -11,7 +11,7 @@ from nimcore.games.heaps import Cut, HeapGame, digit_cuts
 class Repeating(HeapGame):
     """`prefix[0]` stands before the point, and `cycle` follows the prefix again and again."""
 
-    has_saltus_theorem = True
+    has_fixed_cuts = has_saltus_theorem = True
 
     def __init__(self, prefix: tuple[int, ...], cycle: tuple[int, ...]) -> None:
         self.prefix, self.cycle = prefix, cycle

@@ -47,7 +47,7 @@ SETS: dict[str, Callable[[], Iterable[int]]] = {
 
 
 class InfiniteSubtraction(HeapGame):
-    is_subtraction = True
+    is_subtraction = has_fixed_cuts = True
 
     def __init__(self, name: str) -> None:
         self.name = name

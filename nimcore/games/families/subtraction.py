@@ -10,7 +10,7 @@ from nimcore.games.numbersets import NumberSet
 
 
 class Subtraction(HeapGame):
-    is_subtraction = is_finite_subtraction = True
+    is_subtraction = has_fixed_cuts = is_finite_subtraction = True
 
     def __init__(self, takes: NumberSet) -> None:
         self.takes = takes
