@@ -103,8 +103,8 @@ from nimcore.server import create_app
 table = nimcore.compute("halves", 40)
 nimcore.plot("halves", 40, "halves.png")
 client = httpx.AsyncClient(transport=httpx.ASGITransport(create_app()), base_url="http://127.0.0.1")
-served = asyncio.run(client.get("/v1/lookup?game=halves&position=9,4")).json()
-answer = nimcore.lookup("halves", [9, 4]).record()
+served = asyncio.run(client.get("/v1/lookup?game=halves&position=9,6")).json()
+answer = nimcore.lookup("halves", [9, 6]).record()
 (check,) = nimcore.verify("halves", deep=True)
 print(json.dumps([table.values.tolist(), answer, served, check.recomputed]))
 """
@@ -124,8 +124,8 @@ def test_a_new_family_is_one_file_and_one_line(tmp_path):
     for heap in range(41):
         expected.append(min(set(range(41)) - set(expected[heap - heap // 2 :])))
     assert values == expected and recomputed == 41
-    assert answer == served and answer["grundy"] == expected[9] ^ expected[4] != 0
-    options = [(left, 4) for left in range(5, 9)] + [(9, 2), (9, 3)]
+    assert answer == served and answer["grundy"] == expected[9] ^ expected[6] != 0
+    options = [(left, 6) for left in range(5, 9)] + [(9, left) for left in range(3, 6)]
     winning = {f"{a},{b}" for a, b in options if expected[a] == expected[b]}
     assert {move["to"] for move in answer["moves"]} == winning
     assert (tmp_path / "halves.png").read_bytes().startswith(b"\x89PNG")

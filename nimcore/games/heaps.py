@@ -120,6 +120,11 @@ def single_heap_rules(game: Game) -> HeapGame | None:
     return cast(HeapGame | None, game.heap_game())
 
 
+def code_cuts(digits: tuple[int, ...], heap: int) -> Iterator[Cut]:
+    for take, digit in enumerate(digits[: heap + 1]):
+        yield from digit_cuts(digit, range(take, take + 1))
+
+
 def digit_cuts(digit: int, takes: range) -> Iterator[Cut]:
     """Bit k of a code's digit allows leaving k heaps."""
     return (Cut(takes, parts) for parts in range(4) if digit >> parts & 1)

@@ -1,9 +1,11 @@
 """Reading the options of a spec, such as `race:target=100:max=10`."""
 
 import re
+from collections.abc import Callable
 
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput
+from nimcore.games.base import Game
 
 
 def settings(
@@ -29,3 +31,9 @@ def settings(
         if name not in found:
             raise BadInput(f"{family} needs the option {name}, as in {family}:{needed}.")
     return found
+
+
+def by_name(family: Callable[[], Game]) -> Callable[[str], Game | None]:
+    """The `parse` of a family that is one game, whose spec has no options."""
+    name = family().spec
+    return lambda text: None if settings(text, name, ()) is None else family()

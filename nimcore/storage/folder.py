@@ -94,8 +94,16 @@ class Folder:
 
     def tables(self) -> list[Table]:
         """Every table that opens. A warning names each file that does not."""
-        tables = inventory(self.files(), self.open, tell)
-        return sorted(tables, key=lambda table: (table.game.spec, table.ndim))
+        tables, problems = self.inventory()
+        for problem in problems:
+            tell(problem)
+        return tables
+
+    def inventory(self) -> tuple[list[Table], list[StoreError]]:
+        """The tables that open, and the error of each file that does not."""
+        problems: list[StoreError] = []
+        tables = inventory(self.files(), self.open, problems.append)
+        return sorted(tables, key=lambda table: (table.game.spec, table.ndim)), problems
 
     def open(self, path: Path, game: Game | None = None) -> Table:
         """The table in one of `files`, which must have the name that its game gives it."""

@@ -1,5 +1,5 @@
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 @options.threads
 @options.store
 @options.output_format()
-def command(
-    game: str, other: str, upto: str | None, threads: int | None, store: str | None, form: str
-) -> None:
+def command(game: str, form: str, **given: Any) -> None:
     """Find the first difference from another game or from a file.
 
     The file may be an OEIS b-file, CSV or a plain list of values; - is stdin. The exit status
@@ -33,7 +31,7 @@ def command(
     from nimcore.studies import compare
 
     with progress_bar(game) as progress:
-        found = compare(game, other, upto, threads, store=store, progress=progress)
+        found = compare(game, progress=progress, **given)
     emit(form, found.record(), _text(found))
     if not found.equal:
         sys.exit(statuses.FAILED)

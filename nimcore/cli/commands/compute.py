@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 import nimcore
@@ -13,9 +15,7 @@ from nimcore.render.records import table_record
 @options.time
 @options.store
 @options.output_format()
-def command(
-    game: str, upto: str, threads: int | None, time: str | None, store: str | None, form: str
-) -> None:
+def command(game: str, upto: str, form: str, **given: Any) -> None:
     """Tabulate a game into the store.
 
     A table by heap goes on from what is stored, and Ctrl-C keeps what it has. Any other table
@@ -29,7 +29,7 @@ def command(
     rules = nimcore.game(game)
     by_heap = rules.by_heap and len(rules.bounds(upto)) == 1
     with progress_bar(rules.spec, " heaps" if by_heap else " positions") as progress:
-        table = nimcore.compute(rules, upto, threads, store=store, time=time, progress=progress)
+        table = nimcore.compute(rules, upto, progress=progress, **given)
     ends = rules.bounds_text(table.bounds)
     reach = f"heaps 0 to {table.upto:,}" if by_heap else f"positions up to {ends}"
     text = f"{rules}: {reach} are in {table.path}"

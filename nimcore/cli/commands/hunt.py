@@ -1,4 +1,5 @@
 import sys
+from typing import Any
 
 import click
 
@@ -19,16 +20,7 @@ from nimcore.render.records import period_record
 )
 @options.store
 @options.output_format()
-def command(
-    game: str,
-    upto: str | None,
-    time: str | None,
-    threads: int | None,
-    prefix: str | None,
-    gap: str | None,
-    store: str | None,
-    form: str,
-) -> None:
+def command(game: str, upto: str | None, form: str, **given: Any) -> None:
     """Look for a period without keeping the values.
 
     For octal games with a sparse space, and Grundy's game. A hunt needs under 1 GB at any heap.
@@ -44,9 +36,7 @@ def command(
 
     rules = nimcore.game(game)
     with progress_bar(rules.spec) as progress:
-        found = hunt(
-            rules, upto, threads, store=store, time=time, prefix=prefix, gap=gap, progress=progress
-        )
+        found = hunt(rules, upto, progress=progress, **given)
     text = f"{rules}: {found.period or f'no period is proved by heap {found.upto:,}.'}"
     if not found.period and found.unsettled is None:
         is_at_end = upto is not None and found.upto >= rules.bounds(upto)[0]

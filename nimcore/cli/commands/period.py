@@ -1,4 +1,5 @@
 import sys
+from typing import Any
 
 import click
 
@@ -15,9 +16,7 @@ from nimcore.render.records import period_record
 @options.time
 @options.store
 @options.output_format()
-def command(
-    game: str, upto: str, threads: int | None, time: str | None, store: str | None, form: str
-) -> None:
+def command(game: str, store: str | None, form: str, **given: Any) -> None:
     """Compute until a period is proved.
 
     The period and the preperiod are the least ones. The exit status is 3 if none is proved. A
@@ -33,7 +32,7 @@ def command(
 
     rules = nimcore.game(game)
     with progress_bar(rules.spec) as progress:
-        found = nimcore.period(rules, upto, threads, store=store, time=time, progress=progress)
+        found = nimcore.period(rules, store=store, progress=progress, **given)
     if found:
         text = f"{rules}: {found}"
     elif has_theorem(rules):

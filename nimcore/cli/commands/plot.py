@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 
 from nimcore.cli import options
@@ -17,16 +19,7 @@ from nimcore.cli.output import emit, progress_bar
 @options.threads
 @options.store
 @options.output_format()
-def command(
-    game: str,
-    upto: str,
-    output: str,
-    kind: str | None,
-    width: str | None,
-    threads: int | None,
-    store: str | None,
-    form: str,
-) -> None:
+def command(game: str, output: str, form: str, **given: Any) -> None:
     """Draw a game's values.
 
     What the store lacks is computed into it. It needs: pip install 'nimcore[plot]'
@@ -41,14 +34,5 @@ def command(
 
     rules = parse_game(game)
     with progress_bar(rules.spec) as progress:
-        plot(
-            rules,
-            upto,
-            output,
-            kind=kind,
-            width=width,
-            threads=threads,
-            store=store,
-            progress=progress,
-        )
+        plot(rules, output=output, progress=progress, **given)
     emit(form, {"game": rules.spec, "path": output}, f"Wrote {output}")

@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -23,14 +23,7 @@ _MOST_LINES = 128
 @options.threads
 @options.store
 @options.output_format()
-def command(
-    game: str,
-    upto: str | None,
-    depth: bool | None,
-    threads: int | None,
-    store: str | None,
-    form: str,
-) -> None:
+def command(game: str, form: str, **given: Any) -> None:
     """Count the values, zeros and rare heaps of a game.
 
     All figures are over heaps 1 to N. What the store lacks is computed into it.
@@ -42,7 +35,7 @@ def command(
     from nimcore.studies import stats
 
     with progress_bar(game) as progress:
-        found = stats(game, upto, threads, depth=depth, store=store, progress=progress)
+        found = stats(game, progress=progress, **given)
     emit(form, found.record(), _text(found))
 
 

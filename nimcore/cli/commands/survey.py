@@ -3,7 +3,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -30,15 +30,7 @@ _LOG_SECONDS = 10
 @options.store
 @click.option("--format", "form", type=click.Choice([*_FORMS, "md"], False), help="Default: text.")
 def command(
-    patterns: tuple[str, ...],
-    upto: str,
-    from_file: str | None,
-    jobs: int | None,
-    scheduler: str | None,
-    fresh: bool,
-    output: str | None,
-    store: str | None,
-    form: str | None,
+    patterns: tuple[str, ...], fresh: bool, output: str | None, form: str | None, **given: Any
 ) -> None:
     """Look for the periods of many games, a row each.
 
@@ -60,16 +52,7 @@ def command(
     named = format_of(path, _FORMS, "text")
     form = "markdown" if form == "md" else form or named
     with _progress() as progress:
-        rows = survey(
-            patterns,
-            upto,
-            from_file=from_file,
-            jobs=jobs,
-            scheduler=scheduler,
-            store=store,
-            resume=not fresh,
-            progress=progress,
-        )
+        rows = survey(patterns, resume=not fresh, progress=progress, **given)
     write_output(path, [survey_text(rows, form).encode()])
     failures = [row for row in rows if row.error]
     for row in failures[:10]:

@@ -1,4 +1,5 @@
 import sys
+from typing import Any
 
 import click
 
@@ -18,16 +19,7 @@ _COLUMNS = ("game", "ok", "values", "recomputed", "summary", "path")
 @click.option("--scheduler", metavar="ADDRESS", help="Replay hunts on Dask: tcp://host:8786.")
 @options.store
 @options.output_format()
-def command(
-    games: tuple[str, ...],
-    deep: bool,
-    time: str | None,
-    seed: str,
-    threads: int | None,
-    scheduler: str | None,
-    store: str | None,
-    form: str,
-) -> None:
+def command(store: str | None, form: str, **given: Any) -> None:
     """Check stored tables and hunts.
 
     Values must match their checksum and prove their period. --deep checks them against the
@@ -48,18 +40,7 @@ def command(
             click.echo(f"{check.game or check.path.name}: {verdict}")
 
     with progress_bar("verify", " values") as progress:
-        checks = nimcore.verify(
-            games,
-            deep,
-            threads,
-            store=store,
-            time=time,
-            seed=seed,
-            scheduler=scheduler,
-            strict=False,
-            progress=progress,
-            checked=show,
-        )
+        checks = nimcore.verify(store=store, strict=False, progress=progress, checked=show, **given)
     if form != "text":
         emit_rows(form, _COLUMNS, [vars(check) | {"path": str(check.path)} for check in checks])
     if not checks:

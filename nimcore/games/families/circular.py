@@ -11,18 +11,15 @@ from nimcore.base.text import plain
 from nimcore.errors import BadInput
 from nimcore.games.base import Game, HeapValue, Move, Position, Summand
 from nimcore.games.families.octal import Octal
-from nimcore.games.settings import settings
+from nimcore.games.settings import by_name
 
 KAYLES = Octal((0, 7, 7))
 
 
 class Circular(Game):
+    spec = "circular-nim"
     interchangeable = drops_empty = is_sum = True
     column_modulus = 2
-
-    @property
-    def spec(self) -> str:
-        return "circular-nim"
 
     def moves(self, position: Position) -> Iterator[Move]:
         for index, part in enumerate(position):
@@ -102,5 +99,4 @@ def _part(given: object) -> int:
     return size(text.removeprefix("ring"), "ring")
 
 
-def parse(text: str) -> Circular | None:
-    return None if settings(text, "circular-nim", ()) is None else Circular()
+parse = by_name(Circular)

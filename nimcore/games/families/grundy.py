@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 
 from nimcore.games.heaps import Cut, HeapGame
-from nimcore.games.settings import settings
+from nimcore.games.settings import by_name
 from nimcore.games.splitting import SplittingCode
 
 
 class Grundy(HeapGame):
+    spec = "grundy"
     has_fixed_cuts = True
-
-    @property
-    def spec(self) -> str:
-        return "grundy"
 
     @property
     def splitting_code(self) -> SplittingCode:
@@ -22,5 +19,4 @@ class Grundy(HeapGame):
         yield Cut(range(1), 2, unequal=True)
 
 
-def parse(text: str) -> Grundy | None:
-    return None if settings(text, "grundy", ()) is None else Grundy()
+parse = by_name(Grundy)

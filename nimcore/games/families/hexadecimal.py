@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from nimcore.games.heaps import Cut, HeapGame, digit_cuts
+from nimcore.games.heaps import Cut, HeapGame, code_cuts
 
 
 class Hexadecimal(HeapGame):
@@ -20,8 +20,7 @@ class Hexadecimal(HeapGame):
         return f"{self.prefix[0]:X}.{digits_text(self.prefix[1:]) or 0}"
 
     def cuts(self, heap: int) -> Iterator[Cut]:
-        for take, digit in enumerate(self.prefix[: heap + 1]):
-            yield from digit_cuts(digit, range(take, take + 1))
+        return code_cuts(self.prefix, heap)
 
     def proof_length(self, preperiod: int, period: int) -> int:
         """Guy and Smith's argument, with the largest of three parts."""

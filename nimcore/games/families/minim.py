@@ -9,7 +9,7 @@ from nimcore.base.text import plain, quoted
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games.base import Position
 from nimcore.games.piles import PileGame
-from nimcore.games.settings import settings
+from nimcore.games.settings import by_name
 
 MAX_SIDE = 64
 
@@ -29,9 +29,7 @@ class Board(tuple[int, ...]):
 class Minim(PileGame):
     """A table has an axis for each row, indexed by the row as a binary number."""
 
-    @property
-    def spec(self) -> str:
-        return "minim"
+    spec = "minim"
 
     def followers(self, position: Position) -> Iterator[Position]:
         width = _width(position)
@@ -119,5 +117,4 @@ def _span(name: str, numbers: list[int]) -> str:
     return f"{name}s {numbers[0]} to {numbers[-1]}" if numbers[1:] else f"{name} {numbers[0]}"
 
 
-def parse(text: str) -> Minim | None:
-    return None if settings(text, "minim", ()) is None else Minim()
+parse = by_name(Minim)

@@ -5,15 +5,12 @@ It is Nim on the gaps. The winner undoes a retreat by advancing as far, so only 
 
 from nimcore.games.base import Move, Position
 from nimcore.games.families.nim import Nim
-from nimcore.games.settings import settings
+from nimcore.games.settings import by_name
 
 
 class Northcott(Nim):
+    spec = "northcott"
     noun = "gap"
-
-    @property
-    def spec(self) -> str:
-        return "northcott"
 
     def take(self, position: Position, index: int, amount: int) -> Move:
         gap = position[index]
@@ -21,5 +18,4 @@ class Northcott(Nim):
         return super().take(position, index, amount)._replace(text=text)
 
 
-def parse(text: str) -> Northcott | None:
-    return None if settings(text, "northcott", ()) is None else Northcott()
+parse = by_name(Northcott)

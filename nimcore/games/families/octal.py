@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from nimcore.games.heaps import Cut, HeapGame, digit_cuts
+from nimcore.games.heaps import Cut, HeapGame, code_cuts
 from nimcore.games.splitting import SplittingCode
 
 
@@ -23,8 +23,7 @@ class Octal(HeapGame):
         return SplittingCode(self.digits)
 
     def cuts(self, heap: int) -> Iterator[Cut]:
-        for take, digit in enumerate(self.digits[: heap + 1]):
-            yield from digit_cuts(digit, range(take, take + 1))
+        return code_cuts(self.digits, heap)
 
     def proof_length(self, preperiod: int, period: int) -> int:
         """Guy and Smith: G(n + p) = G(n) for n0 <= n < 2 n0 + p + t proves the period.

@@ -4,14 +4,11 @@ The winner takes away whatever is put back, so only takings are listed.
 """
 
 from nimcore.games.families.nim import Nim
-from nimcore.games.settings import settings
+from nimcore.games.settings import by_name
 
 
 class PokerNim(Nim):
-    @property
-    def spec(self) -> str:
-        return "poker-nim"
+    spec = "poker-nim"
 
 
-def parse(text: str) -> PokerNim | None:
-    return None if settings(text, "poker-nim", ()) is None else PokerNim()
+parse = by_name(PokerNim)

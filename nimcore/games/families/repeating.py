@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from nimcore.games.families.hexadecimal import digits_text
-from nimcore.games.heaps import Cut, HeapGame, digit_cuts
+from nimcore.games.heaps import Cut, HeapGame, code_cuts, digit_cuts
 
 
 class Repeating(HeapGame):
@@ -23,8 +23,7 @@ class Repeating(HeapGame):
         return f"{self.prefix[0]:X}.{digits_text(self.prefix[1:])}[{digits_text(self.cycle)}]"
 
     def cuts(self, heap: int) -> Iterator[Cut]:
-        for take, digit in enumerate(self.prefix[: heap + 1]):
-            yield from digit_cuts(digit, range(take, take + 1))
+        yield from code_cuts(self.prefix, heap)
         for take, digit in enumerate(self.cycle[: heap + 1], len(self.prefix)):
             yield from digit_cuts(digit, range(take, heap + 1, len(self.cycle)))
 

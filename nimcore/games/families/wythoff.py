@@ -8,15 +8,12 @@ from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
 from nimcore.games.base import Move, Position, Verdict
 from nimcore.games.piles import PileGame
-from nimcore.games.settings import settings
+from nimcore.games.settings import by_name
 
 
 class Wythoff(PileGame):
+    spec = "wythoff"
     interchangeable = True
-
-    @property
-    def spec(self) -> str:
-        return "wythoff"
 
     def followers(self, position: Position) -> Iterator[Position]:
         first, second = position
@@ -67,5 +64,4 @@ def _partners(pile: int) -> tuple[int, int]:
     return _golden(pile) + 1, _golden(pile) - pile
 
 
-def parse(text: str) -> Wythoff | None:
-    return None if settings(text, "wythoff", ()) is None else Wythoff()
+parse = by_name(Wythoff)
