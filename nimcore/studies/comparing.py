@@ -11,12 +11,12 @@ import numpy as np
 from nimcore.base.arrays import Values
 from nimcore.base.jobs import Progress
 from nimcore.base.sizes import Size
+from nimcore.base.textfiles import File, file_name
 from nimcore.engine.supply import Supply, check_range, check_sequence, last_heap
 from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.storage.folder import Location
-from nimcore.studies.textfiles import File, file_name
 from nimcore.studies.valuefiles import ABSENT, read_values
 from nimcore.values.tables import Table
 

@@ -9,8 +9,7 @@ from typing import NamedTuple, TypeAlias
 from nimcore.base.jobs import tell
 from nimcore.base.sizes import size
 from nimcore.base.text import quoted
-from nimcore.errors import BadInput
-from nimcore.studies.textfiles import (
+from nimcore.base.textfiles import (
     File,
     Line,
     cells,
@@ -20,6 +19,7 @@ from nimcore.studies.textfiles import (
     file_name,
     read_text,
 )
+from nimcore.errors import BadInput
 
 # Stands for a heap that is no position.
 ABSENT = -1

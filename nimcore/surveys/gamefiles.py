@@ -5,9 +5,7 @@ from contextlib import suppress
 
 from nimcore.base.jobs import tell
 from nimcore.base.text import quoted
-from nimcore.errors import BadInput
-from nimcore.games import Game
-from nimcore.studies.textfiles import (
+from nimcore.base.textfiles import (
     File,
     Line,
     cells,
@@ -18,6 +16,8 @@ from nimcore.studies.textfiles import (
     read_text,
     unwrapped,
 )
+from nimcore.errors import BadInput
+from nimcore.games import Game
 from nimcore.surveys.patterns import expand
 
 # Warnings about text that was passed over.

@@ -8,11 +8,11 @@ from typing import Any
 from nimcore.base.executors import Executor
 from nimcore.base.jobs import Job, Progress, tell
 from nimcore.base.sizes import Size, positive
+from nimcore.base.textfiles import File
 from nimcore.engine.supply import last_heap
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game
 from nimcore.storage.folder import Folder, Location
-from nimcore.studies.textfiles import File
 from nimcore.surveys.classes import GameClass, classes_of, survey_class
 from nimcore.surveys.gamefiles import read_games
 from nimcore.surveys.journal import Journal

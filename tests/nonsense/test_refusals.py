@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import nimcore
-from nimcore.studies import textfiles
+from nimcore.base import textfiles
 from tests.nonsense.excesses import EXCESSES, write_files
 
 # The start of a row in docs/limits.md, and the constant whose value the row must state.
@@ -19,7 +19,7 @@ STATED = {
     "A heap": "base.sizes.MAX_DIGITS",
     "A position": "base.sizes.MAX_PARTS",
     "A pattern": "surveys.patterns.MAX_GAMES",
-    "A file of": "studies.textfiles.MAX_FILE_BYTES",
+    "A file of": "base.textfiles.MAX_FILE_BYTES",
     "A search for one lookup": "engine.lookups.QUICK_STEPS",
     "A search for a table": "theory.search.MAX_POSITIONS",
     "`tree`": "engine.trees.MAX_NODES",
