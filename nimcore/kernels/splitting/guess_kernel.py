@@ -27,9 +27,6 @@ from nimcore.kernels.runtime.vectors import (
 STEP = 8  # heaps whose free places are held in registers together
 BLOCK = 64  # heaps that share a pass over the near offsets
 STRETCH = 256  # heaps that share a pass over the far ones: eight AVX2 registers
-# With more places, a pass over the planes costs more than marking each option.
-MAX_PLACES = 512
-PLACES_ROW = MAX_PLACES + 8  # off a power of two, which would crowd one set of the cache
 AHEAD_PAD = 32  # the most lanes in a vector of rows, which may start behind the heap it serves
 AHEAD_ROW = AHEAD_PAD + BLOCK
 # The cells that threads share, a cache line apart. From RESULTS on, two for each tile.
@@ -56,11 +53,11 @@ class Program(NamedTuple):
 class Choices(NamedTuple):
     """What a place means for the later heaps of a block. A row has a bit for each place."""
 
-    adjacent: Array  # [distance, place]: the row left free, within a step
+    adjacent: Array  # [place, distance]: the row left free, within a step
     ahead: Array  # [place, distance]: the same, within a block
     nearby: Array  # pairs of offset and key, ascending, for the places that a row has no bit for
     is_tight: bool  # whether there is an offset of 1 or 2
-    effects: Array  # [4, place]: its plane, its bit, and its value in even and in odd lanes
+    effects: Array  # [place, 4]: its plane, its bit, and its value in even and in odd lanes
     rows: Array  # scratch from here on
     chosen: Array
     guessed: Array
@@ -212,11 +209,11 @@ def _free(choices: Choices, step: int, places: tuple[int, ...]) -> int:
     lane = len(places)
     row = get(choices.rows, step + lane)
     for before in range(lane - 2):
-        row &= get(choices.adjacent, (lane - before) * PLACES_ROW + places[before])
+        row &= get(choices.adjacent, STEP * places[before] + lane - before)
     # Many games have no offset of 1 or 2. Not to wait for those heaps shortens the chain threefold.
     if choices.is_tight:
         for before in range(max(lane - 2, 0), lane):
-            row &= get(choices.adjacent, (lane - before) * PLACES_ROW + places[before])
+            row &= get(choices.adjacent, STEP * places[before] + lane - before)
     return row
 
 
@@ -242,9 +239,9 @@ def _choose(choices: Choices, height: int, planes: Array, at: int) -> int:
                 free &= load(choices.ahead, row + later - step - lane, VECTOR)
             store(rows, later, free)
         for lane in range(STEP):
-            place = places[lane]
-            put(planes, at + step + lane + get(effects, place), get(effects, PLACES_ROW + place))
-            put(choices.guessed, step + lane, get(effects, (2 + lane % 2) * PLACES_ROW + place))
+            place = 4 * places[lane]
+            put(planes, at + step + lane + get(effects, place), get(effects, place + 1))
+            put(choices.guessed, step + lane, get(effects, place + 2 + lane % 2))
     return get(choices.chosen, BLOCK)
 
 

@@ -11,7 +11,6 @@ from nimcore.kernels.splitting.guess_kernel import (
     AHEAD_PAD,
     AHEAD_ROW,
     BLOCK,
-    PLACES_ROW,
     STEP,
     STRETCH,
     Choices,
@@ -31,14 +30,22 @@ _TILE = 192
 _MOST_TILES = 60  # the kernel has a bit for each
 # Loads for one stretch, below which handing tiles to other threads costs more than it saves.
 _WORTH_SHARING = 1500
-_MOST_BYTES = 1 << 27
+_CHUNK = 1 << 20  # heaps recalled at a time
 _GRAY_TURN = np.array([0, 1, 3, 2, 7, 6, 4, 5])  # the turn of `_pull` for each key's low bits
 _NO_RESULTS = np.zeros(0, np.uint8)
 
 
 def can_guess(largest: int, mask: int, last_rare: int) -> bool:
+    """Whether guessing is quicker than marking. It works in any case."""
     count = plane_count(largest, mask)
-    return 8 * count <= guess_kernel.MAX_PLACES and 4 * count * last_rare <= _MOST_BYTES
+    return count <= 64 and 4 * count * last_rare <= 1 << 27
+
+
+def guesser_bytes(rules: Rules, rare: Array, largest: int) -> int:
+    """About the most memory that a guesser takes, while it is made or after."""
+    count, last_rare = plane_count(largest, rules.mask), int(rare.max(initial=0))
+    planes = count * min(len(rules.splits), 2)
+    return planes * (last_rare * 5 // 4) + 48 * count * len(rare) + (1 << 26)
 
 
 class Guesser:
@@ -52,19 +59,19 @@ class Guesser:
     ) -> None:
         count = plane_count(largest, rules.mask)
         # Long enough to hide the cost of a call, short enough for the planes to stay in cache.
-        self.longest_run = (1 << 22) // max(count, 4) // STRETCH * STRETCH
+        self.longest_run = max((1 << 22) // max(count, 4) // STRETCH, 8) * STRETCH
         singles = common_singles(rules)
         keys = squeeze(values[rare].astype(np.int64), rules.mask)
         reach = int(rare.max(initial=0)) + len(rules.digits)
         self._history = self._at = -(-reach // BLOCK) * BLOCK
-        self._room = self._history + max(self.longest_run, self._history)
+        self._room = self._history + max(self.longest_run, self._history // 4)
         # Five lines over whole pages, so that the planes' newest bytes share no cache set.
         stride = (self._room + 4 * STRETCH | 4095) + 1 + 5 * CACHE_LINE
         self.is_shared = members > 1 and count * len(rare) > _WORTH_SHARING
         self._program = _program(rules, singles, rare, keys, count, stride, self.is_shared)
         even = _choices(rules, singles, rare, keys, count, stride, values.dtype)
-        self._choices = even, even._replace(effects=even.effects[[0, 1, 3, 2]])
-        self.top = max(int(even.effects[2:].max()), largest) + 1
+        self._choices = even, even._replace(effects=even.effects[:, [0, 1, 3, 2]].copy())
+        self.top = max(int(even.effects[:, 2:].max()), largest) + 1
         self._planes = self._program.planes.reshape(-1, stride)
         self._recall(values, start, rules)
         slots = 2 * (self._program.tiles - 1)
@@ -76,8 +83,10 @@ class Guesser:
 
     def _recall(self, values: Array, start: int, rules: Rules) -> None:
         """Fill the planes for the heaps before `start`."""
-        heaps, places = recent_places(values, start, self._history, rules)
-        self._planes[places >> 3, heaps + (self._at - start)] = 1 << (places & 7)
+        for stop in range(start, max(start - self._history, 1), -_CHUNK):
+            length = min(_CHUNK, stop - start + self._history)
+            heaps, places = recent_places(values, stop, length, rules)
+            self._planes[places >> 3, heaps + (self._at - start)] = 1 << (places & 7)
         count, shifts = self._program.height, self._program.shifts
         for shift in shifts if len(shifts) > 1 else ():
             self._planes[count:, shift : self._at] |= self._planes[:count, : self._at - shift]
@@ -134,12 +143,13 @@ def _program(
     targets = np.arange(count)[:, None]
     planes = targets ^ (keys >> 3)
     exists = planes < count
-    groups = (8 * (tiles * count + targets) + _GRAY_TURN[keys & 7])[exists].astype(np.uint16)
+    groups = (8 * (tiles * count + targets) + _GRAY_TURN[keys & 7])[exists]
+    groups = groups.astype(np.min_scalar_type(groups.max(initial=0)))  # short ones sort quicker
     sources = (planes * stride + origins)[exists][np.argsort(groups, kind="stable")]
     bounds = np.zeros(8 * (1 + far_tiles) * count + 1, np.int32)
     np.cumsum(np.bincount(groups, minlength=len(bounds) - 1), out=bounds[1:])
     room = aligned_zeros(count * stride + merged)
-    return Program(room, stride, count, shifts, 1 + far_tiles, sources.astype(np.int32), bounds)
+    return Program(room, stride, count, shifts, 1 + far_tiles, sources, bounds)
 
 
 def _choices(
@@ -164,12 +174,10 @@ def _choices(
     bits = np.left_shift(1, (places ^ keys).astype(row), dtype=row)
     np.bitwise_or.at(ahead, (places, AHEAD_PAD + offsets), bits)
     np.invert(ahead, out=ahead)
-    adjacent = np.zeros((STEP, PLACES_ROW), row)
-    adjacent[:, : len(places)] = ahead[:, AHEAD_PAD : AHEAD_PAD + STEP].T
+    adjacent = ahead[:, AHEAD_PAD : AHEAD_PAD + STEP].copy()
 
     value_of = values_of_places(len(places), rules)
-    effects = np.zeros((4, PLACES_ROW), np.int32)
-    effects[:, : len(places)] = np.hstack(((places >> 3) * stride, 1 << (places & 7), value_of)).T
+    effects = np.hstack(((places >> 3) * stride, 1 << (places & 7), value_of))
 
     excluded = aligned_zeros(max(count, 8) * BLOCK)
     excluded[count * BLOCK :] = 255

@@ -7,12 +7,20 @@ from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting.certifier import Certifier
 from nimcore.kernels.splitting.guess_kernel import STRETCH
-from nimcore.kernels.splitting.guesser import quickest_guesser
+from nimcore.kernels.splitting.guesser import guesser_bytes, quickest_guesser
 from nimcore.kernels.splitting.rules import Rules
 
 _FIRST_RUN = 8 * STRETCH  # short, since a rare heap wastes the rest of its run
 # Waking another thread costs about a tenth of this many seconds.
 _WORTH_SHARING = 5e-4
+
+_CERTIFIER_BYTES = 1 << 14  # for each value and thread: its witnesses and its bitmap
+
+
+def pipeline_bytes(rules: Rules, rare: Array, largest: int, members: int = 1) -> int:
+    """About the most memory that a `Pipeline` and its certifier take, besides the values."""
+    width = 2 << largest.bit_length()
+    return guesser_bytes(rules, rare, largest) + members * width * _CERTIFIER_BYTES
 
 
 class Pipeline:
