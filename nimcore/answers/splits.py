@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 
 from nimcore.answers.saltus_splits import SaltusSplits
 from nimcore.base.arrays import Values
@@ -12,6 +13,8 @@ from nimcore.theory.effort import Effort
 from nimcore.values.tables import Table
 
 _FIRST_SCAN, _LARGEST_SCAN = 1 << 11, 1 << 20
+# Enough for the moves that a lookup lists by default.
+_BATCH = 22
 _ENTRIES_REMEMBERED = 1 << 14
 # A call into NumPy costs this many steps, and each further step serves this many heaps.
 _CALL_STEPS, _HEAPS_PER_STEP = 8, 2048
@@ -25,23 +28,42 @@ def parts_worth(
     takes, parts, unequal = cut
     if parts == 0:
         return [()] if heap in takes and wanted == table.value(0) else []
+    most, has_saltus = heap - takes.start, table.period and table.period.saltus
+    if takes.stop - takes.start == 1 and most >= parts:  # one amount, as in a code
+        if parts == 1:
+            return [(most,)] if table.value(most) == wanted else []
+        if parts == 2 and not has_saltus:
+            return _pairs_worth(wanted, table, most, 1, unequal, effort)
     if not (takes := range(takes.start, min(takes.stop, heap - parts + 1), takes.step)):
         return []
-    least, most = heap - takes[-1], heap - takes.start
-    if parts == 1 and least == most:
-        return [(most,)] if table.value(most) == wanted else []
-    rests = range(least, most + 1, takes.step)
+    return _parts_of_any(wanted, table, range(heap - takes[-1], most + 1, takes.step), cut, effort)
+
+
+def _parts_of_any(
+    wanted: int, table: Table, rests: range, cut: Cut, effort: Effort
+) -> Iterator[Position]:
     if table.period is not None and table.period.saltus:
-        return SaltusSplits(table, table.period, effort).parts_worth(wanted, rests, parts)
-    if parts == 1:
-        return zip(_scan(table, rests, lambda some: table.values_at(some) == wanted, effort))
+        return distinct(
+            SaltusSplits(table, table.period, effort).parts_worth(wanted, rests, cut.parts)
+        )
+    if cut.parts == 1:
+        batches = _scan(table, rests, lambda some: table.values_at(some) == wanted, effort)
+        return zip(chain.from_iterable(batches))
 
     def splits(rest: int) -> Iterator[Position]:
-        if parts == 2:
-            return _pairs_worth(wanted, table, rest, 1, unequal, effort)
+        if cut.parts == 2:
+            return _pairs_worth(wanted, table, rest, 1, cut.unequal, effort)
         return _triples_worth(wanted, table, rest, effort)
 
-    return splits(most) if least == most else _while_fruitful(table, rests, parts, splits)
+    return _while_fruitful(table, rests, cut.parts, splits)
+
+
+def distinct(options: Iterable[Position]) -> Iterator[Position]:
+    seen = set()
+    for parts in options:
+        if parts not in seen:
+            seen.add(parts)
+            yield parts
 
 
 def remember(table: Table, key: object, found: object) -> None:
@@ -53,23 +75,32 @@ def remember(table: Table, key: object, found: object) -> None:
 def _pairs_worth(
     wanted: int, table: Table, rest: int, least: int, unequal: bool, effort: Effort
 ) -> Iterator[Position]:
-    def compare(some: range) -> Values:
-        larger = table.values_at(range(rest - some[-1], rest - some.start + 1))[::-1]
+    last, is_whole = table.source.parts_to_search(rest, wanted)
+    effort.has_skipped |= not is_whole
+    smaller = range(least, min((rest - unequal) // 2, last) + 1)
+    batches = _smaller_parts(wanted, table, rest, smaller, effort)
+    return chain.from_iterable(zip(some, map(rest.__sub__, some), strict=True) for some in batches)
+
+
+def _smaller_parts(
+    wanted: int, table: Table, rest: int, parts: range, effort: Effort
+) -> Iterator[list[int]]:
+    def matches(some: range) -> Values:
+        larger = table.values_at(range(rest + 1 - some.stop, rest + 1 - some.start))[::-1]
         is_match: Values = table.values_at(some) ^ larger == wanted
         return is_match
 
-    def matches(some: range) -> Values:
-        """Where the larger parts are past the preperiod, only their place in the period matters."""
-        if not period or len(some) > _FIRST_SCAN or rest - some.stop < period.preperiod:
-            return compare(some)
-        if (found := table.memo.get(key := (some, wanted, rest % period.period))) is None:
-            remember(table, key, found := compare(some))
-        return found
-
-    period, (last, is_whole) = table.period, table.source.parts_to_search(rest, wanted)
-    effort.has_skipped |= not is_whole
-    smaller = range(least, min((rest - unequal) // 2, last) + 1)
-    return ((part, rest - part) for part in _scan(table, smaller, matches, effort))
+    period, batches = table.period, _scan(table, parts, matches, effort)
+    # In a heap this large, the first batch depends only on the place in the period.
+    if period and parts.start == 1 and parts.stop > period.preperiod + (_BATCH + 2) * period.period:
+        if (first := table.memo.get(key := (wanted, rest % period.period))) is None:
+            found = chain.from_iterable(_scan(table, parts, matches, effort))
+            remember(table, key, first := list(islice(found, _BATCH)))
+        yield first
+        if len(first) < _BATCH:
+            return
+        batches = (some[bisect_left(some, first[-1] + 1) :] for some in batches)
+    yield from batches
 
 
 def _triples_worth(wanted: int, table: Table, rest: int, effort: Effort) -> Iterator[Position]:
@@ -102,22 +133,31 @@ def _while_fruitful(
 
 def _scan(
     table: Table, heaps: range, matches: Callable[[range], Values], effort: Effort
-) -> Iterator[int]:
-    """The `heaps` that match. Matches repeat with the table's period, so one period is enough."""
+) -> Iterator[list[int]]:
+    """The `heaps` that match, some at a time, since few are wanted of what may be very many.
+
+    Matches repeat with the table's period, so one period is enough.
+    """
     stop = repeating = heaps.stop
     stride = 0
     if table.period is not None:
         stride = math.lcm(table.period.period, heaps.step)
         repeating = max(heaps.start, table.period.preperiod)
         stop = min(stop, repeating + stride)
-    left, count, cycle = range(heaps.start, stop, heaps.step), _FIRST_SCAN, []
+    left, count = range(heaps.start, stop, heaps.step), _FIRST_SCAN
+    cycle: list[int] = []
     while left:
         some, left, count = left[:count], left[count:], min(4 * count, _LARGEST_SCAN)
         effort.spend(_CALL_STEPS + len(some) // _HEAPS_PER_STEP)
-        found = [some.start + some.step * at for at in matches(some).nonzero()[0].tolist()]
-        yield from found
-        cycle += found[bisect_left(found, repeating) :]
-    for shift in range(stride, heaps.stop - repeating, stride) if cycle else ():
-        for heap in cycle:
-            if heap + shift < heaps.stop:
-                yield heap + shift
+        offsets = matches(some).nonzero()[0]
+        for first in range(0, len(offsets), _BATCH):
+            yield (found := list(map(some.__getitem__, offsets[first : first + _BATCH].tolist())))
+            cycle += found[bisect_left(found, repeating) :] if stride else ()
+    if cycle:
+        shifts, laps = range(stride, heaps.stop - repeating, stride), _BATCH // len(cycle) + 1
+        while shifts:
+            found, shifts = (
+                [heap + shift for shift in shifts[:laps] for heap in cycle],
+                shifts[laps:],
+            )
+            yield found[: bisect_left(found, heaps.stop)]

@@ -1,9 +1,9 @@
 """Sums of heaps: the value is an XOR, and a winning move brings it to 0."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
-from nimcore.answers.splits import parts_worth, remember
+from nimcore.answers.splits import distinct, parts_worth, remember
 from nimcore.games import HeapGame, Move, Position
 from nimcore.games.custom import RulesAbsent
 from nimcore.games.heaps import in_words
@@ -40,12 +40,12 @@ def value(table: Table, position: Position) -> int:
 def options_worth(
     wanted: int, game: HeapGame, table: Table, heap: int, effort: Effort
 ) -> Iterator[Position]:
-    """What the moves from one heap can leave of it with the value `wanted`, with repeats."""
+    """What the moves from one heap can leave of it with the value `wanted`."""
     if game.has_cuts:
         cuts = game.cuts(heap)
         return chain.from_iterable(parts_worth(wanted, table, heap, cut, effort) for cut in cuts)
     options = effort.spending(game.heap_options(heap), 2)
-    return (parts for parts in options if value(table, parts) == wanted)
+    return distinct(parts for parts in options if value(table, parts) == wanted)
 
 
 def winning_options(
@@ -75,15 +75,12 @@ def winning_options(
 def _first_moves(
     wanted: int, game: HeapGame, table: Table, heap: int, count: int, effort: Effort
 ) -> HeapMoves:
-    found: dict[Position, None] = {}
+    found: list[Position] = []
     try:
-        for parts in options_worth(wanted, game, table, heap, effort):
-            found[parts] = None
-            if len(found) == count:
-                break
-    except (OutOfReach, RulesAbsent):
+        found.extend(islice(options_worth(wanted, game, table, heap, effort), count))
+    except (OutOfReach, RulesAbsent):  # what came before is in the list
         effort.has_skipped = True
-    return HeapMoves(heap, list(found))
+    return HeapMoves(heap, found)
 
 
 def winning_moves(

@@ -3,10 +3,9 @@
 import codecs
 import csv
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from io import TextIOWrapper
 from time import monotonic
 from types import SimpleNamespace
 from typing import Any
@@ -31,8 +30,8 @@ _ECHOED = 200
 _SHORT_LINE = 40
 _MOVES_REMEMBERED = 1 << 19
 _FLAGS = ("false", "true")
-# While more lines wait, answers are written in bunches, about this often.
-_HELD_SECONDS = 0.02
+# While more lines wait, answers are written in bunches, of about what a pipe holds.
+_HELD_REPLIES, _HELD_SECONDS = 32, 0.02
 
 
 def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
@@ -40,14 +39,19 @@ def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
     rules, moves = parse_game(game), min(size(moves, "number of moves"), MOST_MOVES)
     if sys.stdin is None:
         raise BadInput("There is no stdin to read positions from. Give a position instead of -.")
-    source = _remembering(Supply(store).quick)
+    replies: list[str] = []
+
+    def flush() -> None:
+        sys.stdout.write("".join(replies))
+        sys.stdout.flush()
+        replies.clear()
+
+    source = _remembering(Supply(store).quick, flush)
     lines = (_CsvLines if form == "csv" else _JsonLines)(rules, source, moves)
     # Programs that search ask about the same positions again and again.
     remembered = lru_cache(_MOVES_REMEMBERED // (moves + 20))(lines.answer)
-    if isinstance(sys.stdout, TextIOWrapper):  # this flushes by itself, also under `python -u`
-        sys.stdout.reconfigure(line_buffering=False, write_through=False)
-    sys.stdout.write(lines.header)
-    sys.stdout.flush()
+    replies.append(lines.header)
+    flush()
     number = 0
     for arrived in _arrivals(sys.stdin.buffer):
         flushed = monotonic()
@@ -57,11 +61,11 @@ def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
                 reply = (remembered if len(line) < _SHORT_LINE else lines.answer)(line)
             except NimcoreError as error:
                 reply = lines.error(str(error), number, line)
-            sys.stdout.write(reply)
-            if monotonic() - flushed > _HELD_SECONDS:
-                sys.stdout.flush()
+            replies.append(reply)
+            if len(replies) >= _HELD_REPLIES or monotonic() - flushed > _HELD_SECONDS:
+                flush()
                 flushed = monotonic()
-        sys.stdout.flush()
+        flush()
 
 
 class _JsonLines:
@@ -112,14 +116,14 @@ class _CsvLines:
         return str(self._row(map(record.get, self._columns)))
 
 
-def _remembering(source: TableFinder) -> TableFinder:
+def _remembering(source: TableFinder, flush: Callable[[], None]) -> TableFinder:
     """A source that goes back to the store only for what its last table lacks."""
     held: dict[tuple[str, int], Table] = {}
 
     def remembering(game: Game, bounds: tuple[int, ...]) -> Table:
         table = held.get((game.spec, len(bounds)))
         if table is None or not table.covers(bounds):
-            sys.stdout.flush()  # this may take seconds, and earlier answers need not wait
+            flush()  # this may take seconds, and earlier answers need not wait
             table = held[game.spec, len(bounds)] = source(game, bounds)
         return table
 

@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple, cast
 
 from nimcore.base.sizes import Sizes
@@ -96,14 +98,14 @@ def in_words(heap: int, options: list[Position]) -> list[tuple[str, str]]:
     words, last, opening = [], -1, ""
     for parts in options:
         if len(parts) == 2:  # most moves, and worth a quicker way
-            small, large = f"{parts[0]}", f"{parts[1]}"
-            to, added, left = f"{small},{large}", f"{small} + {large}", parts[0] + parts[1]
+            small, large = parts
+            if small + large != last:
+                opening = _opening(heap, last := small + large)
+            one, other = f"{small}", f"{large}"
+            words.append((f"{one},{other}", f"{opening}{one} + {other}"))
         else:
-            to, left = ",".join(map(str, parts)), sum(parts)
-            added = to.replace(",", " + ")
-        if left != last:
-            last, opening = left, _opening(heap, left)
-        words.append((to, opening + added))
+            to = ",".join(map(str, parts))
+            words.append((to, _opening(heap, sum(parts)) + to.replace(",", " + ")))
     return words
 
 
@@ -121,8 +123,13 @@ def single_heap_rules(game: Game) -> HeapGame | None:
 
 
 def code_cuts(digits: tuple[int, ...], heap: int) -> Iterator[Cut]:
-    for take, digit in enumerate(digits[: heap + 1]):
-        yield from digit_cuts(digit, range(take, take + 1))
+    return iter(_cuts_of(digits[: heap + 1]))
+
+
+@lru_cache(maxsize=8)
+def _cuts_of(digits: tuple[int, ...]) -> list[Cut]:
+    takes = (range(take, take + 1) for take in range(len(digits)))
+    return list(chain.from_iterable(map(digit_cuts, digits, takes)))
 
 
 def digit_cuts(digit: int, takes: range) -> Iterator[Cut]:

@@ -54,15 +54,13 @@ class ArraySource(Source):
         values.flags.writeable = False
         self.shape, self.dtype = values.shape, values.dtype
         self._cells = np.asarray(values)  # a memmap's own indexing is ten times slower
+        self.item = self._cells.item  # type: ignore[assignment, method-assign]
 
     def take(self, cells: tuple[Values, ...]) -> Values:
         return self._cells[cells] if cells[1:] else self._cells.take(cells[0])
 
     def read(self, start: int, stop: int) -> Values:
         return self._cells[start:stop]
-
-    def item(self, heap: int) -> Any:
-        return self._cells.item(heap)
 
     def select(self, index: tuple[Any, ...]) -> Values:
         return np.asarray(self._cells[index])
