@@ -10,11 +10,16 @@ COMMANDS = ["values nim --upto 3", "survey 0.77 --upto 9", "tree nim 2"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-@pytest.mark.parametrize("suffix", ["parquet", "h", "sqlite", "tex", "XLSX", "h5", "js", "png"])
+@pytest.mark.parametrize("suffix", ["parquet", "h", "sqlite", "pdf", "XLSX", "h5", "js", "png"])
 def test_a_format_that_is_not_written_is_refused_before_any_work(cli, tmp_path, command, suffix):
     options = "--output", tmp_path / f"out.{suffix}", "--store", tmp_path / "store"
     assert ".json" in cli(*command.split(), *options, status=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", [COMMANDS[0], COMMANDS[2]])
+def test_only_rows_of_games_are_written_as_latex(cli, tmp_path, command):
+    assert ".json" in cli(*command.split(), "-o", tmp_path / "out.tex", status=2).stderr
 
 
 @pytest.mark.parametrize("command", [COMMANDS[0], COMMANDS[2]])

@@ -14,11 +14,12 @@ STDOUT = Path("-")
 # The formats that a suffix names, whether or not nimcore writes them. Most go by the suffix.
 _PLAINLY_NAMED = """
     7z arrow bmp bz2 c cpp csv db doc docx dot eps feather gif gz h h5 hdf5 hpp html ipynb jpeg
-    jpg js json jsonl mat npy npz ods parquet pdf pickle pkl png ps py sql sqlite sqlite3 svg tex
+    jpg js json jsonl mat npy npz ods parquet pdf pickle pkl png ps py sql sqlite sqlite3 svg
     tif tiff toml webp xls xlsx xml xz yaml yml zip zst
 """
 _FORMATS = {f".{name}": name for name in _PLAINLY_NAMED.split()}
-_FORMATS |= {".gv": "dot", ".htm": "html", ".md": "markdown", ".txt": "text"}
+_FORMATS |= {".gv": "dot", ".htm": "html", ".md": "markdown", ".mjs": "js"}
+_FORMATS |= {".tex": "latex", ".txt": "text"}
 
 
 def output_path(given: str | os.PathLike[str] | None) -> Path:

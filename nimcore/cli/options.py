@@ -7,6 +7,8 @@ import click
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
+ROW_FORMS = ("text", "json", "csv", "markdown", "latex", "html")
+
 
 def count(name: str, meaning: str, default: str | None = None) -> Decorator:
     """An option for a whole number, in any form that a size may take."""
@@ -31,9 +33,21 @@ threads = count("--threads", "Default: every core that this process may use.")
 time = click.option("--time", metavar="TIME", help="Stop after this long, such as 30s, 10m or 2h.")
 
 
+def output(meaning: str, **settings: Any) -> Decorator:
+    kind = click.Path(readable=False)  # so that a shell completes file names
+    return click.option("--output", "-o", metavar="FILE", type=kind, help=meaning, **settings)
+
+
 def upto(meaning: str, default: str | None = None) -> Decorator:
     given: dict[str, Any] = {"default": default} if default else {"required": True}
     return click.option("--upto", metavar="N", show_default=True, help=meaning, **given)
+
+
+def rows_output(command: Callable[..., Any]) -> Callable[..., Any]:
+    """--output and --format, for a table of games. `output.rows_target` reads them."""
+    choices = click.Choice([*ROW_FORMS, "md", "tex"], case_sensitive=False)
+    form = click.option("--format", "form", type=choices, help="Default: text.")
+    return output("Write here. The suffix picks the format.")(form(command))
 
 
 def output_format(*extra: str) -> Decorator:

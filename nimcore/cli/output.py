@@ -3,9 +3,12 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
+from nimcore.base.outputs import format_of, output_path
+from nimcore.cli.options import ROW_FORMS
 from nimcore.render.records import to_json
 from nimcore.render.rows import Record, aligned, csv_text
 
@@ -24,6 +27,13 @@ def emit_rows(form: str, columns: Sequence[str], rows: Sequence[Record]) -> None
         write_csv(columns, rows)
     else:
         click.echo(to_json(rows) if form == "json" else aligned(columns, rows))
+
+
+def rows_target(output: str | None, form: str | None) -> tuple[Path, str]:
+    """The path and the form that `options.rows_output` were given."""
+    path = output_path(output)
+    named = format_of(path, ROW_FORMS, "text")
+    return path, {"md": "markdown", "tex": "latex"}.get(form, form) if form else named
 
 
 def write_csv(columns: Sequence[str], rows: Sequence[Record]) -> None:

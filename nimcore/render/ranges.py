@@ -35,17 +35,26 @@ def read_box(first: str, lasts: tuple[int, ...]) -> Box:
     return tuple(range(start, last + 1) for start, last in zip(starts, lasts, strict=True))
 
 
+def check_bfile(game: Game, box: Box) -> None:
+    if len(box) > 2:
+        raise BadInput("A b-file lists one or two axes. Give fewer bounds, or use --format csv.")
+    if game.value_kind.cell == "f":
+        raise BadInput(f"A b-file holds integers, and {game} has fractions. Use --format csv.")
+
+
 def range_text(table: Table, box: Box, form: str) -> Iterator[str]:
     """`form` is json, csv, or else lines of `heap value`, which is also the OEIS's b-file."""
     if form == "json":
-        yield json_head(table.game, box)
-        yield from _nested_json(table, (), box)
-        yield "}\n"
+        yield from range_json(table, box)
+        return
+    if form == "bfile":
+        _check_no_gap(table, box)
+    if form == "bfile" and len(box) == 2:
+        yield from _antidiagonals(table, *box)
         return
     between, missing = (",", "") if form == "csv" else (" ", "null")
     if form == "csv":
-        axes = ["heap"] if len(box) == 1 else [f"pile{axis + 1}" for axis in range(len(box))]
-        yield f"{','.join(axes)},{table.game.dataset}\n"
+        yield f"{','.join(axis_names(len(box)))},{table.game.dataset}\n"
     for row in product(*box[:-1]):
         lead = "".join(f"{pile}{between}" for pile in row)
         for heaps, values in _pieces(table, row, box[-1]):
@@ -53,6 +62,16 @@ def range_text(table: Table, box: Box, form: str) -> Iterator[str]:
                 f"{lead}{heap}{between}{missing if value is None else value}\n"
                 for heap, value in zip(heaps, listed(values, table.invalid), strict=True)
             )
+
+
+def range_json(table: Table, box: Box, **facts: Any) -> Iterator[str]:
+    yield json_head(table.game, box, **facts)
+    yield from _nested_json(table, (), box)
+    yield "}\n"
+
+
+def axis_names(axes: int) -> list[str]:
+    return ["heap"] if axes == 1 else [f"pile{axis + 1}" for axis in range(axes)]
 
 
 def range_npy(table: Table, box: Box) -> Iterator[bytes]:
@@ -71,10 +90,10 @@ def range_npy(table: Table, box: Box) -> Iterator[bytes]:
             yield values.astype(kind, copy=False).tobytes()
 
 
-def json_head(game: Game, box: Box) -> str:
+def json_head(game: Game, box: Box, **facts: Any) -> str:
     """A range's JSON, as far as its values."""
     first = box[0].start if len(box) == 1 else [axis.start for axis in box]
-    return to_json({"game": game.spec, "from": first})[:-1] + ', "values": '
+    return to_json({"game": game.spec, **facts, "from": first})[:-1] + ', "values": '
 
 
 def array_json(values: Values, invalid: Any) -> str:
@@ -99,6 +118,26 @@ def narrowed(values: Values) -> Values:
     if (largest := int(values.max(initial=0))) >> 64:
         raise BadInput("These values need more than the 64 bits that npy has. Ask for json.")
     return values.astype(np.min_scalar_type(largest))
+
+
+def _check_no_gap(table: Table, box: Box) -> None:
+    for row in () if table.invalid is None else product(*box[:-1]):
+        for heaps, values in _pieces(table, row, box[-1]):
+            if len(gaps := np.flatnonzero(values == table.invalid)):
+                cell = ",".join(map(str, (*row, heaps[gaps[0]])))
+                raise BadInput(
+                    f"A b-file has a value at every index, and {cell} is no position of "
+                    f"{table.game}. Use --format csv."
+                )
+
+
+def _antidiagonals(table: Table, rows: range, columns: range) -> Iterator[str]:
+    """Only whole ones, since a part of one would put every later value at the wrong index."""
+    for number in range(min(len(rows), len(columns))):
+        steps = np.arange(number + 1)
+        values = table[rows.start + steps, columns.start + number - steps].tolist()
+        first = number * (number + 1) // 2
+        yield "".join(f"{index} {value}\n" for index, value in enumerate(values, first))
 
 
 def _nested_json(table: Table, row: tuple[int, ...], box: Box) -> Iterator[str]:

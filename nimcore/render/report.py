@@ -1,13 +1,11 @@
-"""A survey as one HTML file that needs nothing else: a sortable table with a plot for each game."""
+"""Rows of games as one HTML file that needs nothing else, with a sortable table."""
 
 from collections.abc import Sequence
 from html import escape
+from itertools import zip_longest
 
 from nimcore.render.rows import Record, cell
-from nimcore.surveys.rows import Row, sample_heaps
 from nimcore.version import VERSION
-
-_WIDTH, _HEIGHT = 240, 34
 
 _STYLE = """
 :root { color-scheme: light dark; --ink: #1f5fa8; --rule: #8884; }
@@ -56,27 +54,33 @@ document.querySelector("input").oninput = event => {
 
 
 def report_page(
-    rows: Sequence[Row], columns: Sequence[str], records: Sequence[Record], summary: str
+    command: str,
+    columns: Sequence[str],
+    records: Sequence[Record],
+    summary: str,
+    note: str,
+    plots: Sequence[str] = (),
 ) -> str:
+    """Each record has a `status`. `plots`, if given, has each one's SVG."""
     heads = [
         f'<th scope="col" class="{column}"><button>{column.replace("_", " ")}</button></th>'
         for column in columns
     ]
-    heads.insert(2, '<th scope="col" class="plot">values</th>')
-    body = "\n".join(_line(*pair, columns) for pair in zip(rows, records, strict=True))
+    if plots:
+        heads.insert(2, '<th scope="col" class="plot">values</th>')
+    body = "\n".join(_line(columns, *pair) for pair in zip_longest(records, plots))
     return f"""<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>nimcore survey</title>
+<title>nimcore {command}</title>
 <style>{_STYLE}</style>
 </head>
 <body>
-<h1>Survey</h1>
+<h1>{command.title()}</h1>
 <p>{escape(summary)} Made by nimcore {VERSION}.</p>
-<p>Figures are over heaps 1 to <i>upto</i>, where a proved game's proof ends. Each plot shows
-evenly spaced heaps of that range, shaded from the preperiod on. Click a heading to sort.</p>
+<p>{escape(note)} Click a heading to sort.</p>
 <p><label>Filter<input type="search" placeholder="0.16, open, proved"></label></p>
 <table>
 <thead><tr>{"".join(heads)}</tr></thead>
@@ -90,30 +94,11 @@ evenly spaced heaps of that range, shaded from the preperiod on. Click a heading
 """
 
 
-def _line(row: Row, record: Record, columns: Sequence[str]) -> str:
+def _line(columns: Sequence[str], record: Record, plot: str | None) -> str:
     cells = []
     for column in columns:
         kind = f' class="{column}"' if isinstance(record[column], str) else ""
         cells.append(f"<td{kind}>{escape(cell(record[column], ''))}</td>")
-    cells.insert(2, f"<td>{_plot(row)}</td>")
-    return f'<tr class="{row.status}">{"".join(cells)}</tr>'
-
-
-def _plot(row: Row) -> str:
-    if row.upto is None:
-        return ""
-    across = (_WIDTH - 4) / (row.upto or 1)
-    up = (_HEIGHT - 4) / max(row.max or 0, row.sample[0] or 0, 1)
-    dots = "".join(
-        f"M{2 + heap * across:.0f} {_HEIGHT - 2 - value * up:.0f}h0"
-        for heap, value in zip(sample_heaps(row.upto), row.sample, strict=True)
-        if value is not None
-    )
-    shade = ""
-    if row.preperiod is not None:
-        left = round(row.preperiod * across)
-        shade = f'<rect x="{left}" width="{_WIDTH - left}" height="{_HEIGHT}"/>'
-    return (
-        f'<svg width="{_WIDTH}" height="{_HEIGHT}" role="img" '
-        f'aria-label="values of {escape(row.game)}">{shade}<path d="{dots}"/></svg>'
-    )
+    if plot is not None:
+        cells.insert(2, f"<td>{plot}</td>")
+    return f'<tr class="{record["status"]}">{"".join(cells)}</tr>'

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nimcore.base.outputs import format_of, output_path, write_output
+from nimcore.base.outputs import write_output
 from nimcore.cli import options, statuses
-from nimcore.cli.output import progress_bar
+from nimcore.cli.output import progress_bar, rows_target
 
 if TYPE_CHECKING:
     from nimcore.base.jobs import Progress
 
-_FORMS = ("text", "json", "csv", "markdown", "html")
 # A log gets a line of progress this often.
 _LOG_SECONDS = 10
 
@@ -26,9 +25,8 @@ _LOG_SECONDS = 10
 @options.count("--jobs", "Games at a time. Default: one for each core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on Dask, as in tcp://host:8786.")
 @click.option("--fresh", is_flag=True, help="Compute even the games that are done already.")
-@click.option("--output", "-o", metavar="FILE", help="Write here. The suffix picks the format.")
 @options.store
-@click.option("--format", "form", type=click.Choice([*_FORMS, "md"], False), help="Default: text.")
+@options.rows_output
 def command(
     patterns: tuple[str, ...], fresh: bool, output: str | None, form: str | None, **given: Any
 ) -> None:
@@ -48,9 +46,7 @@ def command(
 
     # Dask logs tracebacks for a lost cluster, which the survey reports in a line.
     logging.getLogger("distributed.client").disabled = True
-    path = output_path(output)
-    named = format_of(path, _FORMS, "text")
-    form = "markdown" if form == "md" else form or named
+    path, form = rows_target(output, form)
     with _progress() as progress:
         rows = survey(patterns, resume=not fresh, progress=progress, **given)
     write_output(path, [survey_text(rows, form).encode()])

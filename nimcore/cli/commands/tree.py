@@ -16,7 +16,7 @@ _FORMATS = ("text", "json", "csv", "svg", "dot")
 @options.game
 @click.argument("position", nargs=-1, required=True)
 @options.count("--depth", "Stop this many moves from the start. Default: no limit.")
-@click.option("--output", "-o", metavar="FILE", help="Write here: .svg, .dot, .json, .csv or .txt.")
+@options.output("Write here: .svg, .dot, .json, .csv or .txt.")
 @options.store
 @options.output_format()
 def command(

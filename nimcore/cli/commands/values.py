@@ -16,12 +16,7 @@ _FORMATS = ("text", "json", "csv", "bfile", "npy")
 @options.game
 @click.option("--from", "first", metavar="N", default="0", help="The first heap. Default: 0.")
 @options.upto("The last heap, or the last of each pile, as in 30,30.")
-@click.option(
-    "--output",
-    metavar="FILE",
-    default="-",
-    help="Write to this file. A name ending in .npy, .json or .csv sets the format.",
-)
+@options.output("Write here. A name ending in .npy, .json or .csv sets the format.", default="-")
 @options.threads
 @options.store
 @options.output_format("bfile", "npy")
@@ -30,7 +25,8 @@ def command(
 ) -> None:
     """Print the values of a range of heaps.
 
-    What the store lacks is computed into it. bfile is the OEIS's format, and npy is NumPy's.
+    What the store lacks is computed into it. npy is NumPy's format. bfile is the OEIS's, and
+    lists two piles by whole antidiagonals: 0,0 0,1 1,0 0,2 and so on.
 
     \b
     Example:
@@ -39,7 +35,7 @@ def command(
       nimcore values 0.161 --upto 1e6 --output values.npy
     """
     from nimcore.engine.supply import Supply, check_range
-    from nimcore.render.ranges import range_npy, range_text, read_box
+    from nimcore.render.ranges import check_bfile, range_npy, range_text, read_box
 
     rules = nimcore.game(game)
     box = read_box(first, rules.bounds(upto))
@@ -47,8 +43,8 @@ def command(
     named = format_of(path, _FORMATS, form)
     if click.get_current_context().get_parameter_source("form") is ParameterSource.DEFAULT:
         form = named
-    if form == "bfile" and len(box) > 1:
-        raise BadInput("A b-file has one index. Give one bound, or use --format csv.")
+    if form == "bfile":
+        check_bfile(rules, box)
     if form == "npy" and path is STDOUT and sys.stdout.isatty():
         raise BadInput("npy is binary. Add --output values.npy, or send it to a pipe.")
     check_range(box[0])
