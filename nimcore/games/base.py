@@ -1,6 +1,7 @@
 """What every game provides: a spec, positions and the moves between them."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -12,6 +13,8 @@ from nimcore.games.splitting import SplittingCode
 Position: TypeAlias = tuple[int, ...]
 # Gives the Grundy value of one heap of a heap game.
 HeapValue: TypeAlias = Callable[["Game", int], int]
+# Called at least every millisecond of work. It may raise to stop the work.
+Watch: TypeAlias = Callable[[], object]
 
 
 class Move(NamedTuple):
@@ -34,6 +37,21 @@ class Summand(NamedTuple):
 
     name: str
     value: int
+
+
+def changes(position: Position, target: Position) -> tuple[list[int], Position]:
+    """The indices of the parts that `target` lacks, and the parts that only it has.
+
+    Both ascend by size. Order is no matter, but of equal parts the one left in its place stays.
+    """
+    spare, gone = Counter(target), []
+    in_place = dict(enumerate(target))
+    for index, part in sorted(enumerate(position), key=lambda at: in_place.get(at[0]) != at[1]):
+        if spare[part]:
+            spare[part] -= 1
+        else:
+            gone.append(index)
+    return sorted(gone, key=position.__getitem__), tuple(sorted(spare.elements()))
 
 
 class Game(ABC):
@@ -67,6 +85,10 @@ class Game(ABC):
     def spec(self) -> str:
         """The canonical spec, which is printed and names the game's tables."""
 
+    def in_words(self) -> str:
+        """The rules in a line, where there is more to say than the family's line."""
+        return ""
+
     @property
     def dataset(self) -> str:
         return self.value_kind.name
@@ -88,6 +110,18 @@ class Game(ABC):
     def followers(self, position: Position) -> Iterator[Position]:
         """Where `moves` lead, up to order, without the cost of their words."""
         return (move.position for move in self.moves(position))
+
+    def move_between(self, position: Position, target: Position, watch: Watch) -> Move | None:
+        """A move that leads to `target`, up to order, if there is one.
+
+        A family whose positions have very many moves tells without walking them.
+        """
+        wanted = self.canonical(target)
+        for move in self.moves(position):
+            watch()
+            if self.canonical(move.position) == wanted:
+                return move
+        return None
 
     def options(self, position: Sizes) -> Iterator[Position]:
         """The positions that one move can reach, each once."""

@@ -8,7 +8,10 @@ from typing import NamedTuple, cast
 
 from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
-from nimcore.games.base import Game, HeapValue, Move, Position, Summand
+from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Watch, changes
+
+# The rules of a longer code do not fit in a line.
+_MOST_DIGITS_TOLD = 12
 
 
 class Cut(NamedTuple):
@@ -53,6 +56,23 @@ class HeapGame(Game):
                 before, after = heaps[:index], heaps[index + 1 :]
                 for parts in self.heap_options(heap):
                     yield before + parts + after
+
+    def move_between(self, position: Position, target: Position, watch: Watch) -> Move | None:
+        if not self.has_cuts:
+            return super().move_between(position, target, watch)
+        heaps = tuple(filter(None, position))
+        gone, parts = changes(heaps, tuple(filter(None, target)))
+        is_legal = len(gone) == 1 and self.allows(heaps[gone[0]], parts, watch)
+        return self.replace(heaps, gone[0], parts) if is_legal else None
+
+    def allows(self, heap: int, parts: Position, watch: Watch) -> bool:
+        """Whether a cut leaves `parts` of `heap`."""
+        take, is_unequal = heap - sum(parts), len(set(parts)) == len(parts)
+        for cut in self.cuts(heap) if take >= 0 else ():
+            watch()
+            if take in cut.takes and cut.parts == len(parts) and (is_unequal or not cut.unequal):
+                return True
+        return False
 
     def canonical(self, position: Position) -> Position:
         return tuple(sorted(filter(None, position)))
@@ -130,6 +150,28 @@ def code_cuts(digits: tuple[int, ...], heap: int) -> Iterator[Cut]:
 def _cuts_of(digits: tuple[int, ...]) -> list[Cut]:
     takes = (range(take, take + 1) for take in range(len(digits)))
     return list(chain.from_iterable(map(digit_cuts, digits, takes)))
+
+
+def code_in_words(digits: tuple[int, ...], cycle: tuple[int, ...] = ()) -> str:
+    """The rules of a code, whose `cycle` of digits follows the others for ever."""
+    amounts: dict[int, list[str]] = {}
+    for take, digit in enumerate(digits + cycle):
+        more = f", {take + len(cycle)}, ..." if take >= len(digits) else ""
+        amounts.setdefault(digit, []).append(f"{take}{more}")
+    amounts.pop(0, None)
+    if sum(map(len, amounts.values())) > _MOST_DIGITS_TOLD:
+        return "Bit k of digit t: take t counters and leave k heaps."
+    ways = [
+        f"take {' or '.join(takes)} and leave {_heaps_left(digit)}"
+        for digit, takes in amounts.items()
+    ]
+    return f"From one heap, {'; or '.join(ways)}." if ways else "There are no moves."
+
+
+def _heaps_left(digit: int) -> str:
+    counts = [str(parts) for parts in range(4) if digit >> parts & 1]
+    listed = " or ".join(filter(None, (", ".join(counts[:-1]), counts[-1])))
+    return {"0": "nothing", "1": "1 heap"}.get(listed, f"{listed} heaps")
 
 
 def digit_cuts(digit: int, takes: range) -> Iterator[Cut]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
-from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Verdict
+from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Verdict, Watch
 from nimcore.games.heaps import HeapGame
 from nimcore.games.kinds import CHANCE, OUTCOME
 
@@ -41,6 +41,9 @@ class Misere(Game):
 
     def followers(self, position: Position) -> Iterator[Position]:
         return self.normal.followers(position)
+
+    def move_between(self, position: Position, target: Position, watch: Watch) -> Move | None:
+        return self.normal.move_between(position, target, watch)
 
     def canonical(self, position: Position) -> Position:
         return self.normal.canonical(position)

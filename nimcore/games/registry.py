@@ -11,7 +11,7 @@ from nimcore.games import custom
 from nimcore.games.base import Game
 from nimcore.games.families.codes import MAX_CODE_DIGITS
 from nimcore.games.families.sequences import SETS
-from nimcore.games.misere import Misere
+from nimcore.games.misere import Misere, normal_play
 
 MAX_SPEC_LENGTH = 500_000
 
@@ -84,6 +84,15 @@ def game(spec: "str | Game") -> Game:
         )
     _check_length(spec)
     return _parse(spec)
+
+
+def rules_in_words(rules: Game) -> str:
+    """The game's moves in a line, and who wins."""
+    normal = normal_play(rules)
+    file = type(normal).__module__.removeprefix("nimcore.games.families.")
+    lines = (family.rules for family in FAMILIES if family.file == file)
+    moves = normal.in_words() or next(lines, "The moves are written in Python.")
+    return f"{moves} Who cannot move {'wins' if rules.is_misere else 'loses'}."
 
 
 def _check_length(spec: str) -> None:

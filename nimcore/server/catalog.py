@@ -1,13 +1,16 @@
 """The store as the server reads it and tells of it."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from nimcore.base.atomic import reporting
+from nimcore.errors import StoreError
 from nimcore.games import Game
 from nimcore.render.records import table_record
 from nimcore.server.lanes import Budget
+from nimcore.storage import served_names
 from nimcore.storage.folder import Folder, Location, inventory
 from nimcore.storage.library import Library
 from nimcore.storage.open_files import stamp
@@ -15,11 +18,17 @@ from nimcore.values.tables import Table
 
 Record: TypeAlias = dict[str, Any]
 
+_COMMAND = re.compile(r"nimcore [a-z]+ (?:'[^']*'|\S+) --upto [^\s)]*[^\s).,]")
+
 
 class Catalog:
     def __init__(self, store: Location) -> None:
         self.folder = Folder(store)
         self._listed: dict[Path, tuple[tuple[int, ...], Record]] = {}
+        try:
+            self._name = served_names.name_of(self.folder.path)
+        except StoreError:  # an account with no home can still serve
+            self._name = "FOLDER"
 
     def library(self, budget: Budget) -> Library:
         return Library(self.folder, opening=budget.off_the_clock)
@@ -41,7 +50,8 @@ class Catalog:
     def without_paths(self, message: str) -> str:
         """`message` as a stranger may read it: where the store lies is the owner's business."""
         home = str(self.folder.path)
-        return message.replace(home + os.sep, "").replace(f" {home}", "")
+        message = message.replace(home + os.sep, "").replace(f" {home}", "")
+        return _COMMAND.sub(rf"\g<0> --store {self._name}", message)
 
     def _entry(self, path: Path) -> tuple[Path, tuple[tuple[int, ...], Record]]:
         with reporting(f"read {path}"):

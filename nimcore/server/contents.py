@@ -4,7 +4,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from nimcore.games.registry import FAMILIES, NAMES
+from nimcore.games.registry import FAMILIES, NAMES, rules_in_words
 from nimcore.render.records import period_record
 from nimcore.server.catalog import served_record
 from nimcore.server.questions import Query
@@ -37,7 +37,7 @@ _EXTENT = {
 }
 _TABLE = named("Table", fields(_PROOF | _EXTENT))
 _TABLES = fields({"tables": list_of(_TABLE), "problems": list_of(TEXT, "Files that do not open.")})
-_GAME = fields({"game": TEXT, "playable": FLAG}, {"position": either(TEXT, NULL)})
+_GAME = fields({"game": TEXT, "rules": TEXT, "playable": FLAG}, {"position": either(TEXT, NULL)})
 _GAMES = fields(
     {"families": list_of(fields({"spec": TEXT, "rules": TEXT})), "names": mapping(TEXT)}
 )
@@ -64,10 +64,11 @@ def tables(query: Query) -> Response:
     return json_reply({"tables": records, "problems": problems}, CHANGING)
 
 
-@route("/v1/game", "A game's canonical spec.", named("Game", _GAME), GAME, _CELL)
+@route("/v1/game", "A game's canonical spec and rules.", named("Game", _GAME), GAME, _CELL)
 def game(query: Query) -> Response:
     rules = query.game()
     record: dict[str, Any] = {"game": rules.spec, "playable": rules.playable}
+    record["rules"] = rules_in_words(rules)
     if "cell" in query:
         position = rules.at(query.cell(rules, "cell"))
         record["position"] = None if position is None else rules.position_text(position)

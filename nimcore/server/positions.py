@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from nimcore.answers import DEFAULT_MOVES, answer
 from nimcore.errors import BadInput
-from nimcore.games import Game, Move, Position
+from nimcore.games import Move
 from nimcore.games.kinds import CHANCE
 from nimcore.render.lines import answer_json
 from nimcore.server import limits
@@ -67,10 +67,11 @@ def legal_moves(query: Query) -> Response:
     position = query.position(game)
     if not game.playable:
         raise BadInput(f"A turn of {game} is more than a move, so it has no list of moves.")
-    moves = _watched(game.moves(position), query.budget)
     if "to" in query:
-        listed = _leading_to(query.position(game, "to"), game, moves)
+        found = game.move_between(position, query.position(game, "to"), query.budget.watch)
+        listed = [found] if found else []
     else:
+        moves = _watched(game.moves(position), query.budget)
         listed = list(islice(game.distinct(moves), most + 1))
     record = {
         "game": game.spec,
@@ -85,8 +86,3 @@ def _watched(moves: Iterator[Move], budget: Budget) -> Iterator[Move]:
     for move in moves:
         budget.watch()
         yield move
-
-
-def _leading_to(target: Position, game: Game, moves: Iterator[Move]) -> list[Move]:
-    wanted = game.canonical(target)
-    return list(islice((move for move in moves if game.canonical(move.position) == wanted), 1))

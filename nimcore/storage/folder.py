@@ -17,7 +17,7 @@ from nimcore.base.text import quoted
 from nimcore.errors import BadInput, DamagedTable, NotKnown, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.storage import open_files
+from nimcore.storage import open_files, served_names
 from nimcore.storage.hunt_files import read_hunt, write_hunt
 from nimcore.storage.table_files import read_table, write_table
 from nimcore.values.hunts import Hunt
@@ -41,6 +41,8 @@ class Folder:
             return
         if not isinstance(path, str | os.PathLike) or not os.fspath(path) or "\0" in str(path):
             raise BadInput(f"The store {quoted(path)} is no path. Name a folder.")
+        if isinstance(path, str) and path.startswith(served_names.PREFIX):
+            path = served_names.store_named(path)
         self.path = Path(os.path.abspath(os.path.expanduser(path)))
         if os.path.isfile(self.path):
             raise StoreError(f"The store {self.path} is a file. Name a folder.")

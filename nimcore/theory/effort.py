@@ -1,12 +1,10 @@
 """A bound on work, counted in steps of a few microseconds."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from nimcore.errors import NotKnown, TooLarge
-
-# Called about every millisecond of work. It may raise to stop the work.
-Watch: TypeAlias = Callable[[], object]
+from nimcore.games.base import Watch as Watch
 
 Item = TypeVar("Item")
 

@@ -1,7 +1,8 @@
 import httpx
 import pytest
+from playwright.sync_api import sync_playwright
 
-from tests.serving.harness import KAYLES, NIM, OPEN, publish, serving
+from tests.serving.harness import KAYLES, NIM, OPEN, publish, serving, tool
 
 
 @pytest.fixture(scope="session")
@@ -25,3 +26,23 @@ def url(served):
 def http(url):
     with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = tool("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser, url):
+    """Fails its test on any script error, and on any request that leaves the server."""
+    page, faults = browser.new_page(base_url=url, has_touch=True), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
+    yield page
+    page.close()
+    assert not faults

@@ -1,49 +1,11 @@
 """The page in real headless Chromium."""
 
 import re
-from urllib.parse import parse_qsl, urlsplit
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.serving.harness import KAYLES, tool
-
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = tool("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
-        yield browser
-        browser.close()
-
-
-@pytest.fixture
-def page(browser, url):
-    """Fails its test on any script error, and on any request that leaves the server."""
-    page, faults = browser.new_page(base_url=url), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda sent: sent.url.startswith(url) or faults.append(sent.url))
-    yield page
-    page.close()
-    assert not faults
-
-
-def state(page):
-    return dict(parse_qsl(urlsplit(page.url).query))
-
-
-def enter(page, field, text):
-    page.fill(field, text)
-    page.press(field, "Enter")
-
-
-def shows(page, first, last):
-    expect(page.locator("#plot")).to_have_attribute(
-        "aria-label", re.compile(f" {first} to {last}$")
-    )
+from tests.serving.browsing import enter, shows, state
+from tests.serving.harness import KAYLES
 
 
 def test_pick_a_game_and_see_its_period(page):

@@ -16,6 +16,7 @@ import nimcore
 from nimcore.errors import TooLarge
 from nimcore.server import limits
 from nimcore.server.lanes import Lanes
+from nimcore.storage import served_names
 from tests import naive
 from tests.serving.harness import KAYLES, publish, serving
 
@@ -148,3 +149,13 @@ def test_bad_options(cli):
         assert "another --port" in cli("serve", "--port", taken.getsockname()[1], status=1).stderr
     assert "no origin" in cli("serve", "--cors", "a.test", status=2).stderr
     cli("serve", "--workers", "0", status=2)
+
+
+def test_a_served_stores_name_lasts_and_is_its_own(tmp_path, monkeypatch):
+    one, other = (served_names.name_of(tmp_path / name) for name in ("a b", "c"))
+    assert served_names.name_of(tmp_path / "a b") == one != other
+    assert nimcore.Store(one).path == tmp_path / "a b"
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another account"))
+    for name in (one, "served:*", "served:"):
+        with pytest.raises(nimcore.BadInput, match="account that runs its server"):
+            nimcore.Store(name)

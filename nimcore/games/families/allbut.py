@@ -22,6 +22,9 @@ class AllBut(HeapGame):
         """The amounts up to `most` that a move may take."""
         return list(self.banned.outside(range(1, most + 1)))
 
+    def in_words(self) -> str:
+        return f"Take any amount from one heap, except {self.banned}."
+
     def cuts(self, heap: int) -> Iterator[Cut]:
         for run in self.runs(heap):
             yield Cut(run, 1)

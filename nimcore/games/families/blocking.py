@@ -29,6 +29,10 @@ class Blocking(PileGame):
         moves = f":moves={self.takes}" if self.takes else ""
         return f"blocking{moves}:blocks={self.blocks}"
 
+    def in_words(self) -> str:
+        takes = f"one of the amounts {self.takes}" if self.takes else "any amount"
+        return f"Take {takes} from the pile, after the opponent has banned up to {self.blocks}."
+
     def followers(self, position: Position) -> Iterator[Position]:
         (pile,) = position
         for take in self.takes or range(1, pile + 1):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from nimcore.base.sizes import Sizes, size, sizes
 from nimcore.base.text import plain
 from nimcore.errors import BadInput
-from nimcore.games.base import Game, HeapValue, Move, Position, Summand
+from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Watch, changes
 from nimcore.games.families.octal import Octal
 from nimcore.games.settings import by_name
 
@@ -21,6 +21,9 @@ class Circular(Game):
     interchangeable = drops_empty = is_sum = True
     column_modulus = 2
 
+    def in_words(self) -> str:
+        return "Take one counter, or two neighbours, from one ring or row."
+
     def moves(self, position: Position) -> Iterator[Move]:
         for index, part in enumerate(position):
             for rows in self.part_options(part):
@@ -30,6 +33,17 @@ class Circular(Game):
         for index, part in enumerate(position):
             for rows in self.part_options(part):
                 yield _replaced(position, index, rows)
+
+    def move_between(self, position: Position, target: Position, watch: Watch) -> Move | None:
+        gone, new = changes(position, target)
+        if len(gone) != 1:
+            return None
+        part, rows = position[gone[0]], tuple(-row for row in reversed(new))
+        if part < 0:
+            is_legal = min(rows, default=1) > 0 and KAYLES.allows(-part, rows, watch)
+        else:
+            is_legal = rows in self.part_options(part)
+        return self.replace(position, gone[0], rows) if is_legal else None
 
     def part_options(self, part: int) -> Iterator[Position]:
         """The rows that each move leaves of one ring or row."""

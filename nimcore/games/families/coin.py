@@ -28,6 +28,13 @@ class Coin(PileGame):
     def spec(self) -> str:
         return f"coin:mover={self.mover}:other={self.other}" + ":random" * self.is_random
 
+    def in_words(self) -> str:
+        how = "are drawn at random" if self.is_random else "are picked in secret"
+        return (
+            f"The mover names a pile. The mover's number, of {self.mover}, and the other's, "
+            f"of {self.other}, {how}, and their sum is taken from it."
+        )
+
     def followers(self, position: Position) -> Iterator[Position]:
         """What a turn may leave. The mover chooses only in part."""
         for index, pile in enumerate(position):

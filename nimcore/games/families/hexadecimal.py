@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from nimcore.games.heaps import Cut, HeapGame, code_cuts
+from nimcore.games.heaps import Cut, HeapGame, code_cuts, code_in_words
 
 
 class Hexadecimal(HeapGame):
@@ -18,6 +18,9 @@ class Hexadecimal(HeapGame):
     @cached_property
     def spec(self) -> str:
         return f"{self.prefix[0]:X}.{digits_text(self.prefix[1:]) or 0}"
+
+    def in_words(self) -> str:
+        return code_in_words(self.prefix)
 
     def cuts(self, heap: int) -> Iterator[Cut]:
         return code_cuts(self.prefix, heap)

@@ -31,6 +31,9 @@ class Minim(PileGame):
 
     spec = "minim"
 
+    def in_words(self) -> str:
+        return "Take one or more touching counters from one row or column."
+
     def followers(self, position: Position) -> Iterator[Position]:
         width = _width(position)
         for top, row in enumerate(position):

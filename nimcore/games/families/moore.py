@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import combinations
+from operator import le, ne
 
 from nimcore.base.counts import product
 from nimcore.base.sizes import positive
-from nimcore.games.base import Move, Position, Verdict
+from nimcore.games.base import Move, Position, Verdict, Watch, changes
 from nimcore.games.piles import PileGame
 from nimcore.games.settings import settings
 
@@ -20,11 +21,25 @@ class Moore(PileGame):
     def spec(self) -> str:
         return f"moore:k={self.most}"
 
+    def in_words(self) -> str:
+        return f"Take any amounts from 1 to {self.most} piles at once."
+
     def followers(self, position: Position) -> Iterator[Position]:
         filled = [index for index, pile in enumerate(position) if pile]
         for count in range(1, min(self.most, len(filled)) + 1):
             for chosen in combinations(filled, count):
                 yield from _lowered(position, chosen)
+
+    def move_between(self, position: Position, target: Position, watch: Watch) -> Move | None:
+        gone, new = changes(position, target)
+        if not 0 < len(gone) == len(new) <= self.most:
+            return None
+        lowered = dict(zip(gone, new, strict=True))
+        reordered = tuple(lowered.get(index, pile) for index, pile in enumerate(position))
+        for after in (target, reordered):
+            if all(map(le, after, position)) and sum(map(ne, after, position)) <= self.most:
+                return self.move_to(position, after)
+        return None
 
     def reach(self, position: Position) -> int:
         return product(pile + 1 for pile in position)

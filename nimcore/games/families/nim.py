@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from nimcore.base.sizes import positive
-from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Verdict
+from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Verdict, Watch, changes
 from nimcore.games.families.subtraction import up_to
 from nimcore.games.kinds import GRUNDY
 from nimcore.games.settings import settings
@@ -25,10 +25,21 @@ class Nim(Game):
     def is_finite_subtraction(self) -> bool:  # type: ignore[override]
         return self.limit is not None
 
+    def in_words(self) -> str:
+        return f"Take {f'1 to {self.limit}' if self.limit else 'any amount'} from one pile."
+
     def moves(self, position: Position) -> Iterator[Move]:
         for index, pile in enumerate(position):
             for take in range(1, min(pile, self.limit or pile) + 1):
                 yield self.take(position, index, take)
+
+    def move_between(self, position: Position, target: Position, watch: Watch) -> Move | None:
+        gone, new = changes(position, target)
+        if not len(gone) == len(new) == 1:
+            return None
+        amount = position[gone[0]] - new[0]
+        is_legal = 0 < amount <= (self.limit or amount)
+        return self.take(position, gone[0], amount) if is_legal else None
 
     def take(self, position: Position, index: int, amount: int) -> Move:
         pile = position[index]

@@ -12,6 +12,9 @@ class Northcott(Nim):
     spec = "northcott"
     noun = "gap"
 
+    def in_words(self) -> str:
+        return "In one row, slide your piece towards the other. A position is the gaps."
+
     def take(self, position: Position, index: int, amount: int) -> Move:
         gap = position[index]
         text = f"advance {amount} in row {index + 1}, closing its gap from {gap} to {gap - amount}"

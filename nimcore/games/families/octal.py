@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from nimcore.games.heaps import Cut, HeapGame, code_cuts
+from nimcore.games.heaps import Cut, HeapGame, code_cuts, code_in_words
 from nimcore.games.splitting import SplittingCode
 
 
@@ -21,6 +21,9 @@ class Octal(HeapGame):
     @property
     def splitting_code(self) -> SplittingCode:
         return SplittingCode(self.digits)
+
+    def in_words(self) -> str:
+        return code_in_words(self.digits)
 
     def cuts(self, heap: int) -> Iterator[Cut]:
         return code_cuts(self.digits, heap)

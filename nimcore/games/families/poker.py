@@ -10,5 +10,8 @@ from nimcore.games.settings import by_name
 class PokerNim(Nim):
     spec = "poker-nim"
 
+    def in_words(self) -> str:
+        return "Take any amount from one pile. Putting counters back never helps, and is left out."
+
 
 parse = by_name(PokerNim)

@@ -6,7 +6,7 @@ from functools import cached_property
 from nimcore.base.sizes import Sizes, positive
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput
-from nimcore.games.base import Move, Position, Verdict
+from nimcore.games.base import Move, Position, Verdict, Watch
 from nimcore.games.numbersets import NumberSet
 from nimcore.games.piles import PileGame
 from nimcore.games.settings import settings
@@ -27,6 +27,11 @@ class Race(PileGame):
     def is_plain(self) -> bool:
         return self.forbid is None and self.pair is None
 
+    def in_words(self) -> str:
+        forbid = f" The total may not become {self.forbid}." * bool(self.forbid)
+        pair = f" Two amounts in a row may not add up to {self.pair}." * bool(self.pair)
+        return f"Add 1 to {self.limit} to the total, never passing {self.target}.{forbid}{pair}"
+
     def followers(self, position: Position) -> Iterator[Position]:
         total, last = position[0], position[-1]
         banned = self.pair - last if self.pair and last else 0
@@ -35,6 +40,14 @@ class Race(PileGame):
             for after in run:
                 if after - total != banned:
                     yield (after, after - total) if self.pair else (after,)
+
+    def move_between(self, position: Position, target: Position, watch: Watch) -> Move | None:
+        """`target` is a position, so its total is allowed."""
+        amount = target[0] - position[0]
+        is_banned = self.pair and position[1] and position[1] + amount == self.pair
+        if is_banned or not 0 < amount <= self.limit or target[1:] not in ((), (amount,)):
+            return None
+        return self.move_to(position, target)
 
     def describe(self, position: Position, after: Position) -> str:
         return f"add {after[0] - position[0]}, making {after[0]}"

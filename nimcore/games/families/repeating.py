@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from nimcore.games.families.hexadecimal import digits_text
-from nimcore.games.heaps import Cut, HeapGame, code_cuts, digit_cuts
+from nimcore.games.heaps import Cut, HeapGame, code_cuts, code_in_words, digit_cuts
 
 
 class Repeating(HeapGame):
@@ -21,6 +21,9 @@ class Repeating(HeapGame):
     @cached_property
     def spec(self) -> str:
         return f"{self.prefix[0]:X}.{digits_text(self.prefix[1:])}[{digits_text(self.cycle)}]"
+
+    def in_words(self) -> str:
+        return code_in_words(self.prefix, self.cycle)
 
     def cuts(self, heap: int) -> Iterator[Cut]:
         yield from code_cuts(self.prefix, heap)

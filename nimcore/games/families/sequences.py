@@ -60,6 +60,9 @@ class InfiniteSubtraction(HeapGame):
         """The set's members, ascending, without end."""
         return iter(SETS[self.name]())
 
+    def in_words(self) -> str:
+        return f"Take an amount from one heap that is in the set of {self.name}."
+
     def cuts(self, heap: int) -> Iterator[Cut]:
         for take in takewhile(heap.__ge__, self.takes()):
             yield Cut(range(take, take + 1), int(take < heap))

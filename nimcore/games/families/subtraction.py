@@ -23,6 +23,9 @@ class Subtraction(HeapGame):
         """The amounts that a move may take: at least all those up to `most`."""
         return list(self.takes.runs)
 
+    def in_words(self) -> str:
+        return f"Take one of these amounts from one heap: {self.takes}."
+
     def cuts(self, heap: int) -> Iterator[Cut]:
         for run in self.takes.runs:
             yield Cut(run, 1)

@@ -6,7 +6,7 @@ from math import isqrt
 from nimcore.base.counts import product
 from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
-from nimcore.games.base import Move, Position, Verdict
+from nimcore.games.base import Move, Position, Verdict, Watch
 from nimcore.games.piles import PileGame
 from nimcore.games.settings import by_name
 
@@ -20,6 +20,13 @@ class Wythoff(PileGame):
         yield from ((left, second) for left in range(first))
         yield from ((first, left) for left in range(second))
         yield from ((first - take, second - take) for take in range(1, min(position) + 1))
+
+    def move_between(self, position: Position, target: Position, watch: Watch) -> Move | None:
+        for after in (target, target[::-1]):
+            takes = {pile - left for pile, left in zip(position, after, strict=True)} - {0}
+            if len(takes) == 1 and min(takes) > 0:
+                return self.move_to(position, after)
+        return None
 
     def position(self, given: Sizes) -> Position:
         position = super().position(given)

@@ -9,10 +9,11 @@ export function link(state) {
   return `?${new URLSearchParams(kept)}`.replaceAll("%2C", ",").replaceAll("%3A", ":");
 }
 
-export function go(state, { replace = false } = {}) {
+/** `again`: ask the server even for what is on show, since the store may have changed. */
+export function go(state, { replace = false, again = false } = {}) {
   const isSame = link(state) === link(current());
   history[replace || isSame ? "replaceState" : "pushState"](null, "", link(state));
-  announce();
+  announce(again);
 }
 
 export const change = (changes, options) => go({ ...current(), ...changes }, options);
@@ -22,8 +23,8 @@ export function follow(listener) {
   listener(current());
 }
 
-function announce() {
-  for (const listener of listeners) listener(current());
+function announce(again) {
+  for (const listener of listeners) listener(current(), again);
 }
 
-addEventListener("popstate", announce);
+addEventListener("popstate", () => announce(false));

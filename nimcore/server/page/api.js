@@ -1,13 +1,13 @@
 // Requests to the server.
 
 export async function ask(route, parameters = {}) {
-  let response;
+  let response, record;
   try {
     response = await fetch(`v1/${route}?${new URLSearchParams(parameters)}`);
+    record = await (response.ok ? response.json() : response.json().catch(() => ({})));
   } catch {
     throw new Error("The server does not answer. Is nimcore serve still running?");
   }
-  const record = await response.json().catch(() => ({}));
   if (response.ok) return record;
   const message = record.error ?? `The server refused that (${response.status}).`;
   throw Object.assign(new Error(message), { status: response.status });

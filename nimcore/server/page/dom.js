@@ -8,8 +8,16 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export const button = (text, onclick, className = "") => element("button", { onclick, className }, text);
+
 export function say(id, text = "") {
   byId(id).textContent = text;
+}
+
+/** A message of the server's. One click selects a command that it suggests. */
+export function sayWithCommands(id, text = "") {
+  const pieces = text.split(/(?<=: )(nimcore .*? --store [\w:]+)/);
+  byId(id).replaceChildren(...pieces.map((piece, index) => (index % 2 ? element("code", {}, piece) : piece)));
 }
 
 export function onSubmit(id, action) {

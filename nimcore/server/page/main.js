@@ -2,7 +2,7 @@
 
 import { current, follow, go, link } from "./address.js";
 import { ask, turns } from "./api.js";
-import { brief, byId, element, grouped, onSubmit, say } from "./dom.js";
+import { brief, byId, element, grouped, onSubmit, say, sayWithCommands } from "./dom.js";
 import { showPlot } from "./plot.js";
 import { showPosition } from "./position.js";
 
@@ -13,24 +13,37 @@ let chosen = null;
 const nameOf = (spec) => Object.keys(names).find((name) => names[name] === spec);
 const stateOf = (table) => ({ game: table.game, piles: table.piles > 1 ? table.piles : "" });
 
-async function show(state) {
-  const isLatest = nextTurn();
+async function show(state, again) {
   const key = link({ game: state.game, piles: state.piles });
-  if (chosen?.key !== key) {
-    const found = await choose(state);
-    if (!isLatest()) return;
-    if (!state.game && !found.error) {
-      const first = found.tables.length ? stateOf(found.tables[0]) : { game: "nim" };
-      return go({ ...state, ...first }, { replace: true });
-    }
-    chosen = { key, ...found };
-    byId("game").value = state.game ?? "";
-    showTables(chosen);
-    showFacts(chosen);
+  const isNew = chosen?.key !== key || Boolean(chosen.error && again);
+  if (isNew) showLoading(state);
+  else showCards(state, again);
+  if (!isNew && !again) return;
+  const isLatest = nextTurn();
+  const found = await choose(state);
+  // A lost connection must not take away the game that is on show.
+  if (!isLatest() || (found.error && !isNew)) return;
+  if (!state.game && !found.error) {
+    const first = found.tables.length ? stateOf(found.tables[0]) : { game: "nim" };
+    return go({ ...state, ...first }, { replace: true });
   }
-  document.querySelector("main").hidden = Boolean(chosen.error);
-  showPlot(chosen.table, state);
-  showPosition(chosen.error ? {} : state);
+  chosen = { key, ...found };
+  showTables(chosen);
+  showFacts(chosen);
+  showCards(current());
+}
+
+function showLoading(state) {
+  chosen = null;
+  byId("game").value = state.game ?? "";
+  showFacts({});
+  showCards(state);
+}
+
+function showCards(state, again) {
+  document.querySelector("main").hidden = Boolean(chosen?.error);
+  showPlot(chosen?.table, state, again);
+  showPosition(chosen?.rules, state, again);
 }
 
 async function choose({ game, piles }) {
@@ -38,9 +51,16 @@ async function choose({ game, piles }) {
   try {
     listing = await ask("tables");
     if (!game) return listing;
-    const { game: spec } = await ask("game", { game });
-    const tables = listing.tables.filter((table) => table.game === spec);
-    return { ...listing, spec, table: tables.find((table) => table.piles == piles) ?? tables[0] };
+    const rules = await ask("game", { game });
+    const tables = listing.tables.filter((table) => table.game === rules.game);
+    const table = tables.find((table) => table.piles == piles) ?? tables[0];
+    if (table) return { ...listing, rules, table };
+    // The server's refusal has the command that makes the table.
+    const answer = await ask("table", { game, ...(piles && { piles }) }).then(
+      (table) => ({ table }),
+      (error) => ({ advice: error.message }),
+    );
+    return { ...listing, rules, ...answer };
   } catch (error) {
     return { ...listing, error };
   }
@@ -65,13 +85,16 @@ function showTables({ tables, problems, table: shown }) {
   say("problems", problems.join("\n"));
 }
 
-function showFacts({ spec, table, error }) {
+/** With neither `rules` nor `error`, the game is still loading. */
+function showFacts({ rules, table, advice, error }) {
+  const spec = rules?.game;
   say("game-error", error?.message);
-  document.title = error ? "nimcore" : `${spec} · nimcore`;
-  byId("title").replaceChildren(spec ?? "", element("small", {}, nameOf(spec) ?? ""));
+  document.title = spec ? `${spec} · nimcore` : "nimcore";
+  byId("table-card").ariaBusy = String(!rules && !error);
+  byId("title").replaceChildren(spec ?? "Loading…", element("small", {}, nameOf(spec) ?? ""));
+  say("rules", rules?.rules);
   byId("download").hidden = !table;
-  const advice = `The store has no table of ${spec} to plot; nimcore compute makes one.`;
-  say("no-table", table ? "" : `${advice} Formulas and small searches still answer positions.`);
+  sayWithCommands("no-table", advice);
   const facts = table ? factsOf(table) : [];
   const row = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
   byId("facts").replaceChildren(...facts.map(row));
@@ -87,9 +110,8 @@ function factsOf(table) {
 }
 
 onSubmit("game-form", () => {
-  chosen = null; // opening a game again shows how far its table has grown
   const game = byId("game").value.trim();
-  go(game === current().game ? current() : { game });
+  go(game === current().game ? current() : { game }, { again: true });
 });
 
 const games = await ask("games").catch(() => ({ names: {}, families: [] }));

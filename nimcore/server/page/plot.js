@@ -3,36 +3,46 @@
 import { change } from "./address.js";
 import { ask, turns } from "./api.js";
 import { Canvas } from "./canvas.js";
-import { byId, element, onSubmit, say } from "./dom.js";
+import { byId, element, onSubmit, say, sayWithCommands } from "./dom.js";
 import { drawGrid } from "./grid.js";
 import { drawHeaps } from "./heaps.js";
 
 const FEWEST = 8;
 const FURTHEST = 2 ** 52;
+// Turns of the wheel that follow each other this closely are one step for the Back button.
+const ONE_SCROLL_MS = 400;
+// A pointer that moves fewer pixels has clicked, not dragged.
+const SLIP = { mouse: 6, pen: 10, touch: 14 };
 const plot = byId("plot");
 const nextTurn = turns();
 // `view` holds [first, last] for each of the one or two axes on show.
-let table, view, record, picture, asked, anchor;
+let table, view, record, picture, asked, pending, lastMoved;
 
 const ends = () => [table.upto].flat();
 const reach = (axis) => (table.proved ? FURTHEST : ends()[axis]);
+/** One heap as the page prints it, such as 7,654,321. */
+const ungrouped = (text) => (/^\d{1,3}([,\s']\d{3})+$/.test(text) ? text.replace(/\D/g, "") : text);
 
-export async function showPlot(shown, state) {
+export async function showPlot(shown, state, again = false) {
   byId("figure").hidden = !shown;
-  if (shown !== table) record = picture = view = asked = null;
+  clearTimeout(pending);
+  pending = null;
+  if (JSON.stringify(shown) !== JSON.stringify(table)) clear();
   table = shown;
   if (!table) return nextTurn();
   const isGrid = table.piles > 1;
-  const question = { game: table.game, from: state.from ?? 0, upto: state.upto ?? wholeUpto() };
+  const [from, upto] = [state.from ?? "0", state.upto ?? wholeUpto()].map(isGrid ? String : ungrouped);
+  const question = { game: table.game, from, upto };
   if (!isGrid) question.columns = Math.min(2048, Math.max(16, Math.floor(plot.clientWidth / 2.5)));
-  if (asked === JSON.stringify(question)) return;
+  if (asked === JSON.stringify(question) && !again) return;
   asked = JSON.stringify(question);
   const isLatest = nextTurn();
   byId("show-period").hidden = !table.proved;
   plot.ariaBusy = "true";
+  say("readout", "Loading…");
   const reply = await ask(isGrid ? "grid" : "overview", question).catch((error) => ({ error }));
   if (!isLatest()) return;
-  say("plot-error", reply.error?.message);
+  sayWithCommands("plot-error", reply.error?.message);
   if (!reply.error) {
     record = reply;
     const spans = isGrid ? [0, 1].map((axis) => [reply.from[axis], reply.upto[axis]]) : null;
@@ -42,7 +52,14 @@ export async function showPlot(shown, state) {
   byId("upto").value = reply.error ? question.upto : corner(1);
   say("readout");
   draw();
-  plot.ariaBusy = "false";
+  plot.ariaBusy = String(Boolean(pending));
+}
+
+function clear() {
+  record = picture = view = asked = plot.ariaLabel = null;
+  for (const id of ["legend", "plot-error"]) say(id);
+  byId("from").value = byId("upto").value = "";
+  draw();
 }
 
 /** Piles after the second are held fixed, at 0 to begin with. */
@@ -60,39 +77,39 @@ function draw(selection) {
   );
 }
 
-// A wheel or a held key moves the view many times for each request.
-let pending = null;
-
-function moveView(spans) {
+/** Each move is a step for the Back button, unless it `goesOn` from the last, as a held key does. */
+function moveView(spans, goesOn = false) {
+  const before = String(view);
   view = spans.map(([first, last], axis) => {
     const length = Math.min(Math.max(Math.round(last - first + 1), FEWEST), reach(axis) + 1);
     const start = Math.round((first + last + 1 - length) / 2);
     const from = Math.max(0, Math.min(start, reach(axis) + 1 - length));
     return [from, from + length - 1];
   });
-  const moved = table;
+  if (String(view) === before) return;
+  const isSameStep = goesOn && location.search === lastMoved;
+  const showView = () => {
+    asked = null;
+    change({ from: corner(0), upto: corner(1) }, { replace: isSameStep });
+    lastMoved = location.search;
+  };
   plot.ariaBusy = "true";
-  pending ??= setTimeout(() => {
-    pending = asked = null;
-    if (table === moved) change({ from: corner(0), upto: corner(1) }, { replace: true });
-  }, 60);
+  // A wheel or a held key moves the view many times for each request.
+  if (isSameStep) pending ??= setTimeout(showView, 60);
+  else showView();
 }
 
-function zoom(factor, at = [0.5, 0.5]) {
-  if (!view) return;
-  moveView(
-    view.map(([first, last], axis) => {
-      const length = Math.max((last - first + 1) * factor, FEWEST);
-      const start = first + (last - first + 1 - length) * at[axis];
-      return [start, start + length - 1];
-    }),
-  );
+function zoomed(factor, at = [0.5, 0.5]) {
+  return view.map(([first, last], axis) => {
+    const length = Math.max((last - first + 1) * factor, FEWEST);
+    const start = first + (last - first + 1 - length) * at[axis];
+    return [start, start + length - 1];
+  });
 }
 
-function pan(...shares) {
-  if (!view) return;
+function panned(...shares) {
   const moved = ([first, last], share = 0) => [first, last].map((end) => end + (last - first + 1) * share);
-  moveView(view.map((span, axis) => moved(span, shares[axis])));
+  return view.map((span, axis) => moved(span, shares[axis]));
 }
 
 const showWhole = () => change({ from: "", upto: "" });
@@ -102,77 +119,103 @@ function showPeriod() {
   change({ from: Math.max(0, start - 2 * period), upto: start + Math.max(4 * period, FEWEST) - 1 });
 }
 
+const moving = (spans) => (event) => view && moveView(spans(), event.repeat);
 const KEYS = {
-  "+": () => zoom(0.25),
-  "=": () => zoom(0.25),
-  "-": () => zoom(4),
+  "+": moving(() => zoomed(0.25)),
+  "=": moving(() => zoomed(0.25)),
+  "-": moving(() => zoomed(4)),
   0: showWhole,
   Home: showWhole,
-  ArrowLeft: () => pan(-0.25),
-  ArrowRight: () => pan(0.25),
-  ArrowUp: () => (table.piles > 1 ? pan(0, 0.25) : zoom(0.5)),
-  ArrowDown: () => (table.piles > 1 ? pan(0, -0.25) : zoom(2)),
+  ArrowLeft: moving(() => panned(-0.25)),
+  ArrowRight: moving(() => panned(0.25)),
+  ArrowUp: moving(() => (table.piles > 1 ? panned(0, 0.25) : zoomed(0.5))),
+  ArrowDown: moving(() => (table.piles > 1 ? panned(0, -0.25) : zoomed(2))),
 };
 const BUTTONS = { left: "ArrowLeft", right: "ArrowRight", "zoom-in": "+", "zoom-out": "-", whole: 0 };
 
 for (const [id, key] of Object.entries(BUTTONS)) byId(id).onclick = KEYS[key];
 byId("show-period").onclick = showPeriod;
-onSubmit("range-form", () => change({ from: byId("from").value.trim(), upto: byId("upto").value.trim() }));
+onSubmit("range-form", () =>
+  change({ from: byId("from").value.trim(), upto: byId("upto").value.trim() }, { again: true }),
+);
 
 plot.addEventListener("keydown", (event) => {
   if (!KEYS[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  KEYS[event.key]();
+  KEYS[event.key](event);
 });
+
+let scrolledAt = -Infinity;
 
 plot.addEventListener("wheel", (event) => {
   if (!picture || !event.deltaY) return;
   event.preventDefault();
   const pixels = event.deltaMode ? 30 * event.deltaY : event.deltaY;
-  zoom(2 ** Math.max(-1, Math.min(1, pixels / 100)), picture.canvas.shares(event));
+  const factor = 2 ** Math.max(-1, Math.min(1, pixels / 100));
+  moveView(zoomed(factor, picture.canvas.shares(event)), event.timeStamp - scrolledAt < ONE_SCROLL_MS);
+  scrolledAt = event.timeStamp;
 });
+
+// Where each pointer went down, and where it is. One drags or clicks, and two pinch.
+const strokes = new Map();
+const place = ({ offsetX, offsetY }) => ({ offsetX, offsetY });
+const sharesOf = (places) => places.map((each) => picture.canvas.shares(each));
+const distance = (one, other) => Math.hypot(one.offsetX - other.offsetX, one.offsetY - other.offsetY);
 
 plot.addEventListener("pointerdown", (event) => {
   if (!picture || event.button) return;
-  anchor = picture.canvas.shares(event);
+  if (event.isPrimary) strokes.clear();
+  strokes.set(event.pointerId, [place(event), place(event)]);
   plot.setPointerCapture(event.pointerId);
 });
 
 plot.addEventListener("pointermove", (event) => {
   if (!picture) return;
-  const at = picture.canvas.shares(event);
-  say("readout", picture.describe(at).text);
-  if (anchor) draw([anchor, at]);
+  say("readout", picture.describe(picture.canvas.shares(event)).text);
+  const stroke = strokes.get(event.pointerId);
+  if (!stroke) return;
+  stroke[1] = place(event);
+  draw(strokes.size === 1 && sharesOf(stroke));
 });
 
 plot.addEventListener("pointerup", (event) => {
-  if (!anchor || !picture) return;
-  const [start, end] = [anchor, picture.canvas.shares(event)];
-  anchor = null;
+  const [stroke, second] = strokes.values();
+  strokes.clear();
+  if (!stroke || !picture) return;
   draw();
-  if (view.some((_, axis) => Math.abs(end[axis] - start[axis]) > 0.015)) {
+  if (second) return pinch(stroke, second);
+  const [start, end] = sharesOf(stroke);
+  const pixels = [picture.canvas.width, picture.canvas.height];
+  const slip = SLIP[event.pointerType] ?? SLIP.mouse;
+  if (view.some((_, axis) => Math.abs(end[axis] - start[axis]) * pixels[axis] > slip)) {
     const between = ([first, last], axis) =>
       [Math.min, Math.max].map((pick) => first + (last - first) * pick(start[axis], end[axis]));
     return moveView(view.map(between));
   }
   const { cell, text } = picture.describe(end);
   say("readout", text);
-  if (cell === undefined) zoom(0.1, end);
+  if (cell === undefined) moveView(zoomed(0.1, end));
   else lookUpCell(cell);
 });
 
+function pinch(one, other) {
+  const [before, after] = [0, 1].map((end) => Math.max(distance(one[end], other[end]), 1));
+  const starts = sharesOf([one[0], other[0]]);
+  moveView(zoomed(before / after, [0, 1].map((axis) => (starts[0][axis] + starts[1][axis]) / 2)));
+}
+
 async function lookUpCell(cell) {
-  const clicked = table;
+  const clicked = table.game;
   try {
     const { position } = await ask("game", { game: table.game, cell });
-    if (position !== null && table === clicked) change({ position, first: "", play: "" });
+    if (position !== null && table?.game === clicked) change({ position, first: "", play: "" });
   } catch (error) {
     say("plot-error", error.message);
   }
 }
 
 plot.addEventListener("pointercancel", () => {
-  anchor = null;
+  strokes.clear();
   draw();
 });
 

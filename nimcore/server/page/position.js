@@ -1,31 +1,34 @@
-// Looking a position up, and playing it out against the table.
+// Looking a position up, and showing its answer or the game that is played from it.
 
-import { change, current } from "./address.js";
+import { change } from "./address.js";
 import { ask, turns } from "./api.js";
-import { byId, element, grouped, onSubmit, say } from "./dom.js";
+import { button, byId, element, grouped, onSubmit, say, sayWithCommands } from "./dom.js";
+import { gameView, moveTo, playTyped } from "./play.js";
 
-const LISTED = 100;
+const DOUBLE_CLICK_MS = 400;
+const COUNTS = ["two", "three", "four", "five", "six", "seven", "eight", "nine"];
+const THOUSANDS = /(?<![\d.^])[1-9]\d{0,2}([, ]\d{3})+(?!\d)/;
+const card = byId("position-card");
 const nextTurn = turns();
-let shown = null;
+let shown, filledIn, settling;
 
-const played = (state) => (state.play ? state.play.split(";") : []);
-const lastOf = (state) => played(state).at(-1) ?? state.position;
-const isYours = (state, turn) => (turn % 2 === 0) === (state.first !== "table");
-const lookUp = (position) => change({ position, first: "", play: "" });
-const moveTo = (to, options) => change({ play: [...played(current()), to].join(";") }, options);
-const button = (text, onclick, className = "") => element("button", { onclick, className }, text);
+const lookUp = (position, options) => change({ position, first: "", play: "" }, options);
 
-export async function showPosition(state) {
-  const key = JSON.stringify([state.game, state.position, state.first, state.play]);
-  if (key === shown) return;
+/** `rules` is the reply of /v1/game, and is missing until that has come. */
+export async function showPosition(rules, state, again = false) {
+  const key = JSON.stringify([rules?.game, state.position, state.first, state.play]);
+  if (key === shown && !again) return;
   shown = key;
   const isLatest = nextTurn();
-  byId("position").value = state.position ?? "";
+  if (state.position !== filledIn) byId("position").value = state.position ?? "";
+  filledIn = state.position;
+  if (!rules) return render({});
   // Until the reply comes, the moves on show belong to an earlier position.
   for (const stale of byId("moves").querySelectorAll("button")) stale.onclick = null;
+  card.ariaBusy = "true";
   let view = { more: "Type a position to see who wins it, and how." };
   try {
-    if (state.position) view = await (state.first ? gameView(state) : answerView(state));
+    if (state.position) view = await (state.first ? gameView(state) : answerView(rules, state));
   } catch (error) {
     view = { error: error.message };
   }
@@ -34,24 +37,35 @@ export async function showPosition(state) {
   else render(view);
 }
 
-async function answerView({ game, position }) {
+async function answerView({ game, playable }, { position }) {
   const answer = await ask("lookup", { game, position });
   const isChance = answer.probability !== undefined;
   const headline = isChance
     ? `The mover wins ${grouped(100 * answer.probability)}% of the time`
     : `${answer.outcome === "win" ? "A win" : "A loss"} for the player to move`;
   const value = answer.grundy === null ? "" : ` has Grundy value ${grouped(answer.grundy)}`;
-  const { playable } = await ask("game", { game });
+  const detail = `Position ${answer.position}${value}${advice(answer)}`;
   const start = (first) => () => change({ first, play: "" });
   const starts = [button("Play it out", start("you")), button("Let the table start", start("table"))];
   return {
-    verdict: [answer.outcome, headline, `Position ${answer.position}${value}${advice(answer)}`],
+    verdict: [answer.outcome, headline, detail, reading(position, answer)],
     actions: playable ? starts : [],
     title: "Winning moves",
     moves: answer.moves,
     choose: playable ? lookUp : null,
     more: answer.more_moves ? "There are more." : "",
   };
+}
+
+/** The page prints one heap as 7,654,321, which as a position is three. */
+function reading(typed, answer) {
+  const [marked] = typed.match(THOUSANDS) ?? [];
+  if (!marked) return "";
+  const parts = marked.split(/[, ]/);
+  const read = answer.position.split(",");
+  if (!parts.every((part) => read.includes(part))) return "";
+  const count = COUNTS[parts.length - 2] ?? parts.length;
+  return `${marked} was read as ${count} heaps. For one heap, write ${parts.join("")}.`;
 }
 
 /** How the two players of a game of chance should pick. */
@@ -64,46 +78,19 @@ function advice({ pile, strategies = {} }) {
   return pile ? `. Name pile ${pile}.${picks.join("")}` : "";
 }
 
-async function gameView(state) {
-  const [turn, at] = [played(state).length, { game: state.game, position: lastOf(state) }];
-  const yours = isYours(state, turn);
-  const [answer, legal] = await Promise.all([
-    ask("lookup", at),
-    ask("moves", { ...at, moves: yours ? LISTED : 1 }),
-  ]);
-  if (!yours && legal.moves.length) return { reply: (answer.moves[0] ?? legal.moves[0]).to };
-  const youWin = (answer.outcome === "win") === yours;
-  const isOver = !legal.moves.length;
-  const hint = youWin ? "You can force a win." : "The table will win with best play.";
-  const ending = `${yours ? "You have" : "The table has"} no move from ${answer.position}.`;
-  const back = turn - (yours ? 2 : 1);
-  const undo = button("Undo", () => change({ play: played(state).slice(0, back).join(";") }));
-  // A winning move may lie far down the list of legal ones.
-  const unlisted = answer.moves.filter(({ to }) => !legal.moves.some((move) => move.to === to));
-  return {
-    verdict: isOver
-      ? [youWin ? "win" : "loss", youWin ? "You win" : "The table wins", ending]
-      : ["", `Your move from ${answer.position}`, hint],
-    history: played(state).map((to, index) => [isYours(state, index) ? "You" : "Table", to]),
-    actions: [...(back >= 0 ? [undo] : []), button("Stop playing", () => lookUp(state.position))],
-    title: "Your moves",
-    moves: legal.more_moves ? [...legal.moves, ...unlisted] : legal.moves,
-    choose: moveTo,
-    more: legal.more_moves ? "There are more. Type any of them below." : "",
-    canType: !isOver,
-  };
-}
-
 function render({ verdict, history = [], actions = [], moves = [], choose, ...view }) {
   const focused = document.activeElement;
-  say("position-error", view.error);
+  const wasMoving = focused.closest("#moves, #move-form");
+  card.ariaBusy = "false";
+  sayWithCommands("position-error", view.error);
   say("move-error");
   say("moves-title", moves.length ? view.title : "");
   say("more", view.more);
-  const [tone, headline, detail] = verdict ?? [];
+  const [tone, headline, ...details] = verdict ?? [];
   byId("verdict").className = tone ?? "";
   byId("verdict").replaceChildren(
-    ...(verdict ? [element("strong", {}, headline), element("p", {}, detail)] : []),
+    ...(verdict ? [element("strong", {}, headline)] : []),
+    ...details.map((detail) => element("p", {}, detail)),
   );
   byId("history").replaceChildren(
     ...history.map(([who, to]) => element("li", {}, element("span", {}, who), element("b", {}, to))),
@@ -119,23 +106,31 @@ function render({ verdict, history = [], actions = [], moves = [], choose, ...vi
   );
   byId("move-form").hidden = !view.canType;
   byId("move").value = "";
-  // The keyboard keeps its place when the button that it pressed is gone.
-  if (!focused.checkVisibility()) (byId("moves").querySelector("button") ?? byId("verdict")).focus();
+  // The keyboard keeps its place, but lands on a move only if it was choosing one.
+  const nextMove = wasMoving && byId("moves").querySelector("button");
+  if (focused.checkVisibility()) focused.focus({ preventScroll: true });
+  else (nextMove || byId("verdict")).focus();
 }
 
-onSubmit("position-form", () => {
-  shown = null;
-  lookUp(byId("position").value.trim());
+// A reply can come between the two halves of a double click, and put another button under it.
+function guardClick(event) {
+  const pressed = event.target.closest("#moves button, #actions button");
+  if (!pressed || !event.detail) return;
+  if (event.detail > 1 && !pressed.classList.contains("pressed")) return event.stopPropagation();
+  card.querySelector(".pressed")?.classList.remove("pressed");
+  pressed.classList.add("pressed");
+  card.classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => card.classList.remove("settling"), DOUBLE_CLICK_MS);
+}
+
+card.addEventListener("click", guardClick, { capture: true });
+byId("moves").addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter") event.preventDefault();
 });
 
-onSubmit("move-form", async () => {
-  const [state, asked, to] = [current(), shown, byId("move").value];
-  try {
-    const { moves, position } = await ask("moves", { game: state.game, position: lastOf(state), to });
-    if (asked !== shown) return;
-    if (moves.length) moveTo(moves[0].to);
-    else say("move-error", `No move leads from ${position} to ${to}.`);
-  } catch (error) {
-    say("move-error", error.message);
-  }
-});
+onSubmit("position-form", () => lookUp(byId("position").value.trim(), { again: true }));
+
+onSubmit("move-form", () =>
+  playTyped(byId("move").value).catch((error) => say("move-error", error.message)),
+);
