@@ -1,8 +1,8 @@
 """The kinds of value that a game's table may hold."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
-from operator import xor
+from operator import eq, xor
 from typing import Any, Literal
 
 
@@ -15,11 +15,21 @@ class ValueKind:
     label: str
     # The cells' type, as NumPy's letter. "u" is the smallest unsigned type that fits.
     cell = "u"
-    # Whether a sum's value follows from those of its parts, by `combine`.
+    # Whether a sum's value follows from those of its parts, by `combine` and `add`.
     adds = False
+    # Whether values, one or an array of them, make a loss beside a position that is worth `rest`.
+    loses_beside: Callable[[Any, int], Any] = staticmethod(eq)
 
     def combine(self, parts: Iterable[int]) -> int:
         raise NotImplementedError(f"The {self.label} of a sum does not follow from its parts.")
+
+    def add(self, values: Any, others: Any) -> Any:
+        """As `combine`, for two values or arrays of them."""
+        raise NotImplementedError
+
+    def rests(self, parts: Iterable[int], total: int) -> Iterable[int]:
+        """For each of the `parts` that combine to `total`, the value of all the others."""
+        raise NotImplementedError
 
     def from_options(self, options: list[int], blocks: int = 0, is_misere: bool = False) -> int:
         """A position's value by the definition, given the value that each of its moves leaves."""
@@ -40,9 +50,13 @@ class ValueKind:
 
 class _Grundy(ValueKind):
     name, label, adds = "grundy", "Grundy value", True
+    add = staticmethod(xor)
 
     def combine(self, parts: Iterable[int]) -> int:
         return reduce(xor, parts, 0)
+
+    def rests(self, parts: Iterable[int], total: int) -> Iterable[int]:
+        return map(total.__xor__, parts)
 
     def from_options(self, options: list[int], blocks: int = 0, is_misere: bool = False) -> int:
         seen, mex = set(options), 0

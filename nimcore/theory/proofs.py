@@ -20,11 +20,12 @@ def has_theorem(game: Game) -> bool:
 
 def find_period(game: Game, values: Values) -> Period | None:
     """The period that `values` prove, by the theorem of the game's family."""
-    found = _find_level(game, values)
+    found = find_level_period(game, values)
     return find_saltus(game, values) if found is None and game.has_saltus_theorem else found
 
 
-def _find_level(game: Game, values: Values) -> Period | None:
+def find_level_period(game: Game, values: Values) -> Period | None:
+    """As `find_period`, but never with a saltus. The theorems hold for misère classes too."""
     if game.proof_length(0, 1) is None:
         return None
     # With a provable period, the values from here on have all occurred one period earlier.

@@ -1,11 +1,12 @@
 """Depth-first search, with a stack of its own so that long games do not overflow Python's."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
 
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput
 from nimcore.games import Game, Position
-from nimcore.games.kinds import GRUNDY
+from nimcore.games.kinds import GRUNDY, ValueKind
 from nimcore.theory.effort import Effort, OutOfReach
 
 # These bound the memory: about 40 MB of stack and 600 MB of positions.
@@ -13,6 +14,9 @@ MAX_DEPTH = 25_000
 MAX_POSITIONS = 3_000_000
 # A search of more parts than this ends soon or never, so it is given up sooner.
 _MANY_PARTS = 8
+
+# Gives the value of a position that need not be searched, and None for any other.
+Shortcut: TypeAlias = Callable[[Position], int | None]
 
 
 class _Node:
@@ -27,18 +31,23 @@ class _Node:
 
 
 class Search:
-    """Grundy values, or outcomes with 1 for a win. `known` holds only finished positions."""
+    """Grundy values, or outcomes with 1 for a win. `known` holds only finished positions.
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
+    With a `kind`, the values are of that kind, and follow from all of a position's options.
+    """
+
+    def __init__(self, game: Game, kind: ValueKind | None = None) -> None:
+        self.game, self._kind = game, kind or game.value_kind
         self.known: dict[Position, int] = {}
-        self._needs_mex = game.value_kind is GRUNDY
+        self._needs_mex = kind is not None or game.value_kind is GRUNDY
 
-    def value(self, position: Position, effort: Effort) -> int:
+    def value(self, position: Position, effort: Effort, shortcut: Shortcut | None = None) -> int:
         game, known, simplest = self.game, self.known, self.game.simplest
-        position, settle = simplest(position), game.value_kind.from_options
+        position, settle = simplest(position), self._kind.from_options
         if position in known:
             return known[position]
+        if shortcut and (value := shortcut(position)) is not None:
+            return value
         # Huge numbers cost more to add, to hash and to keep.
         weight = 1 + max(position, default=0).bit_length() // 64
         if len(position) > _MANY_PARTS:
@@ -46,7 +55,8 @@ class Search:
         stack, path = [_Node(position, game.followers(position))], {position}
         while stack:
             node = stack[-1]
-            unknown = self._advance(node, effort, weight * (1 + len(node.position) // 4))
+            cost = weight * (1 + len(node.position) // 4)
+            unknown = self._advance(node, effort, cost, shortcut)
             if unknown is None:
                 known[node.position] = value = settle(node.options, game.blocks, game.is_misere)
                 path.remove(stack.pop().position)
@@ -68,7 +78,9 @@ class Search:
             path.add(unknown)
         return known[position]
 
-    def _advance(self, node: _Node, effort: Effort, cost: int) -> Position | None:
+    def _advance(
+        self, node: _Node, effort: Effort, cost: int, shortcut: Shortcut | None
+    ) -> Position | None:
         """Read options until one is unknown, and give it. None if `node` can be judged."""
         known, simplest, options = self.known, self.game.simplest, node.options
         enough = None if self._needs_mex else self.game.blocks + 1
@@ -77,7 +89,8 @@ class Search:
         for follower in node.followers:
             effort.spend(cost)
             follower = simplest(follower)
-            if (value := known.get(follower)) is None:
+            value = known.get(follower)
+            if value is None and (not shortcut or (value := shortcut(follower)) is None):
                 return follower
             options.append(value)
             if not value:

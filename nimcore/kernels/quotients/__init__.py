@@ -1,0 +1,1 @@
+"""Building a misère quotient heap by heap. docs/misere.md gives the method."""
