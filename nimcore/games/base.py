@@ -99,6 +99,12 @@ class Game(ABC):
         return None
 
     @property
+    def lookback(self) -> int | None:
+        """A number k such that the k values before a heap decide its own, by one rule for all
+        heaps from k on. A hunt then runs the solver's method on a window of the values."""
+        return None
+
+    @property
     def playable(self) -> bool:
         """Whether a turn is just the choice of one of `moves`."""
         return not self.blocks and self.value_kind is not CHANCE

@@ -4,10 +4,14 @@ from typing import NamedTuple
 
 
 class SplittingCode(NamedTuple):
-    """An octal code, from the digit before the point. With `unequal`, the two parts must differ."""
+    """An octal code, from the digit before the point. With `unequal`, the two parts must differ.
+
+    With `ends_in_ones`, the digit 1 follows for ever: any larger heap may be taken whole.
+    """
 
     digits: tuple[int, ...]
     unequal: bool = False
+    ends_in_ones: bool = False
 
     @property
     def singles(self) -> list[int]:

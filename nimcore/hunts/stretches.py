@@ -40,7 +40,8 @@ class StretchChecker:
     def __init__(self, hunt: Hunt) -> None:
         from nimcore.kernels.reference.sparse import plain_rules
 
-        self._rules = plain_rules(*hunt.code, hunt.mask, hunt.by_parity, hunt.prefix, hunt.max)
+        code = hunt.code[:2]
+        self._rules = plain_rules(*code, hunt.mask, hunt.by_parity, hunt.prefix, hunt.max)
         self._prefix, self._depth, self._reach = hunt.prefix, hunt.depth, hunt.reach
         self._count = hunt.count
 

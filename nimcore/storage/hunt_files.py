@@ -1,13 +1,16 @@
 """One hunt as one HDF5 file, in the store's folder `hunts`. docs/hunting.md gives the layout."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nimcore.base.arrays import Values
+from nimcore.base.atomic import reporting
 from nimcore.games import Game
 from nimcore.storage.envelope import PERIOD_NAMES, Contents, Envelope, checksum
+from nimcore.storage.guards import MALFORMED, open_hdf5
 from nimcore.storage.hunt_claims import inconsistency
 from nimcore.values.hunts import Hunt, Landmark, Waypoint
 
@@ -27,10 +30,38 @@ _NUMBERS = (
 _DATASETS = "prefix", "histogram", "rare", "waypoints", "windows", "landmarks"
 
 
-def write_hunt(hunt: Hunt, path: Path, draft: Path) -> None:
+def whole_contents(hunt: Hunt) -> tuple[dict[str, Any], dict[str, Values]]:
+    """The attributes and datasets of `hunt` as one whole file, for `HUNT.write`."""
     numbers, datasets = _contents(hunt)
-    attributes = numbers | {"sha256": _checksum(hunt.game, numbers, datasets)}
-    HUNT.write(path, draft, hunt.game, attributes, datasets)
+    return numbers | {"sha256": _checksum(hunt.game, numbers, datasets)}, datasets
+
+
+def write_hunt(hunt: Hunt, path: Path, draft: Path) -> None:
+    """Write one whole file, whatever the size."""
+    HUNT.write(path, draft, hunt.game, *whole_contents(hunt))
+
+
+def files_of_hunt(path: Path) -> list[Path]:
+    """The file at `path` and its parts, those that exist."""
+    parts = path.with_suffix(".parts")
+    return [file for file in (path, *sorted(parts.glob("*"))) if file.exists()]
+
+
+def remove_hunt(path: Path) -> None:
+    """The caller is its writer."""
+    with reporting(f"remove {path}"):
+        for file in files_of_hunt(path):
+            file.unlink()
+        with suppress(FileNotFoundError):
+            path.with_suffix(".parts").rmdir()
+
+
+def is_hunt_file(path: Path) -> bool:
+    """Whether the file means to be a hunt, sound or not. Its name decides if it does not open."""
+    if path.is_file():
+        with suppress(*MALFORMED), path.open("rb") as handle, open_hdf5(handle) as file:
+            return "prefix" in file or "waypoints" in file
+    return path.name.endswith(".hunt.h5")
 
 
 def read_hunt(path: Path, game: Game | None = None) -> Hunt:

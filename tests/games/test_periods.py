@@ -99,9 +99,32 @@ def test_the_saltus_test_rejects_a_false_sequence_of_any_length(code, start, can
     assert not code_proves_saltus(game.prefix, game.cycle, np.array(values), candidate)
 
 
-@pytest.mark.parametrize(
-    "spec", ["sub:factorials", "sub:powers-of-2:misere", "grundy", "nim:misere"]
-)
+def test_grundys_theorem_needs_its_third_period():
+    """The step of the induction holds for any values that repeat, and fails one period sooner."""
+    game, random, failed_sooner = nimcore.game("grundy"), np.random.default_rng(0), False
+
+    def options(values, heap):
+        return {values[part] ^ values[heap - part] for part in range(1, (heap + 1) // 2)}
+
+    for preperiod, period in np.ndindex(9, 9):
+        period += 1
+        head, turn = (random.integers(1 << 40, size=size).tolist() for size in (preperiod, period))
+        values, first = head + 90 * turn, game.proof_length(preperiod, period) - period
+        same = [options(values, heap) == options(values, heap + period) for heap in range(80)]
+        assert all(same[first:])
+        failed_sooner |= not all(same[first - period : first])
+    assert failed_sooner
+
+
+def test_grundys_game_is_open_and_a_period_of_it_would_be_found():
+    assert nimcore.period("grundy", 2000) is None
+    assert nimcore.survey("grundy", 2000)[0].status == "open"
+    game, values = nimcore.game("grundy"), np.array([0, 0, 0, 7, 9] + 9 * [1, 2, 3], np.uint8)
+    assert find_period(game, values[:19]) == nimcore.Period(5, 3)
+    assert find_period(game, values[:18]) is None
+
+
+@pytest.mark.parametrize("spec", ["sub:factorials", "sub:powers-of-2:misere", "nim:misere"])
 def test_a_family_with_no_theorem_has_no_period(spec):
     assert nimcore.period(spec, 2000) is None
 

@@ -18,5 +18,10 @@ class Grundy(HeapGame):
     def cuts(self, heap: int) -> Iterator[Cut]:
         yield Cut(range(1), 2, unequal=True)
 
+    def proof_length(self, preperiod: int, period: int) -> int:
+        """One period more than Guy and Smith ask, since lowering the larger part of a split may
+        make the two equal. docs/games.md has the proof."""
+        return 2 * max(preperiod, 1) + 3 * period
+
 
 parse = by_name(Grundy)
