@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from nimcore.base.displays import MOST_ROWS, Displayed, html_table, html_text
 from nimcore.games import Move
 
 
 @dataclass(frozen=True)
-class Answer:
+class Answer(Displayed):
     """`outcome` is for the player about to move. `more_moves`: the list of moves was cut."""
 
     game: str
@@ -21,6 +22,27 @@ class Answer:
         """The answer as the command line and the server give it in JSON."""
         moves = [{"to": move.to, "text": move.text} for move in self.moves]
         return vars(self) | {"moves": moves}
+
+    @property
+    def verdict(self) -> str:
+        """A few words, such as "win, value 3"."""
+        return f"{self.outcome}" + ("" if self.grundy is None else f", value {self.grundy}")
+
+    def __str__(self) -> str:
+        lines = [*self._opening(), *(f"  {move.text}  ->  {move.to}" for move in self.moves)]
+        return "\n".join(lines + ["  and more: raise --moves to see them"] * self.more_moves)
+
+    def _repr_html_(self) -> str:
+        heading, *advice = self._opening()
+        if advice:
+            return html_text(str(self))
+        rows = ((move.text, move.to) for move in self.moves)
+        note = "and more" * (self.more_moves or len(self.moves) > MOST_ROWS)
+        return html_table(heading, ("winning move", "leaves"), rows, note)
+
+    def _opening(self) -> list[str]:
+        value = "" if self.grundy is None else f", Grundy value {self.grundy}"
+        return [f"{self.game} at {self.position}: {self.outcome} for the player to move{value}"]
 
 
 @dataclass(frozen=True)
@@ -40,3 +62,23 @@ class ChanceAnswer(Answer):
             for role, shares in self.strategies.items()
         }
         return super().record() | {"strategies": strategies}
+
+    @property
+    def verdict(self) -> str:
+        return super().verdict if self.outcome else f"chance {self._chance()}"
+
+    def _opening(self) -> list[str]:
+        chance = f"the player to move wins with probability {self._chance()}"
+        lines = [f"{self.game} at {self.position}: {chance}"]
+        if not self.pile:
+            return lines
+        size = self.position.split(",")[self.pile - 1]
+        lines.append(f"  name pile {self.pile}, which has {size}")
+        for role, shares in self.strategies.items():
+            picks = ", ".join(f"{pick} with chance {share:.6g}" for pick, share in shares.items())
+            lines.append(f"  the {role} picks {picks if len(shares) > 1 else next(iter(shares))}")
+        return lines
+
+    def _chance(self) -> str:
+        text = f"{self.probability:.9g}"
+        return "just under 1" if text == "1" and self.probability < 1 else text

@@ -43,6 +43,11 @@ def format_of(path: Path, written: Collection[str], default: str | None = None) 
     return form
 
 
+def draft_of(path: Path) -> Path:
+    """A free name on the same disk."""
+    return path.with_name(f".nimcore-{os.urandom(6).hex()}.draft")
+
+
 def write_output(path: Path, pieces: Iterable[bytes]) -> None:
     """A failure leaves an older file as it was."""
     if path is STDOUT:
@@ -55,5 +60,5 @@ def write_output(path: Path, pieces: Iterable[bytes]) -> None:
             device.writelines(pieces)
     else:
         path = Path(os.path.realpath(path))
-        with replacing(path, path.with_name(f".nimcore-{os.urandom(6).hex()}.draft")) as file:
+        with replacing(path, draft_of(path)) as file:
             file.writelines(pieces)

@@ -1,9 +1,6 @@
-"""The game tree, with equal positions merged."""
+"""Exploring the game tree."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
-
-from nimcore.answers import Answer
+from nimcore.answers.trees import Branch, Node, Tree
 from nimcore.base.sizes import Sizes, size
 from nimcore.engine.lookups import quick_answer
 from nimcore.engine.supply import Supply
@@ -15,47 +12,6 @@ from nimcore.storage.folder import Location
 # Nobody can read more.
 MAX_NODES = 2000
 MAX_MOVES = 100_000
-
-
-class Branch(NamedTuple):
-    """A move in words, and the number of the node that it leads to."""
-
-    text: str
-    node: int
-
-
-@dataclass(frozen=True)
-class Node:
-    """`depth` is the fewest moves from the root. `is_cut`: the depth limit hides its moves."""
-
-    answer: Answer
-    depth: int
-    branches: list[Branch]
-    is_cut: bool
-
-
-@dataclass(frozen=True)
-class Tree:
-    """The root is node 0, and nodes come in order of depth."""
-
-    game: str
-    nodes: list[Node]
-
-    def record(self) -> dict[str, Any]:
-        return {"game": self.game, "nodes": list(map(self._node_record, self.nodes))}
-
-    def _node_record(self, node: Node) -> dict[str, Any]:
-        found = node.answer.record()
-        record = {
-            key: found[key]
-            for key in ("position", "outcome", "grundy", "probability")
-            if key in found
-        }
-        moves = [
-            {"to": self.nodes[branch.node].answer.position, "text": branch.text}
-            for branch in node.branches
-        ]
-        return record | {"depth": node.depth, "cut": node.is_cut, "moves": moves}
 
 
 def tree(

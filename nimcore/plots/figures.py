@@ -1,17 +1,16 @@
 """From a request for a picture to its figure and its file."""
 
-import io
 import os
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from nimcore.base.extras import extra
 from nimcore.base.jobs import Progress
 from nimcore.base.outputs import format_of, output_path, write_output
 from nimcore.base.sizes import Size, Sizes, positive, sizes
 from nimcore.base.text import quoted
 from nimcore.engine.limits import check_fits
 from nimcore.engine.supply import Supply, last_heap
-from nimcore.errors import BadInput, NimcoreError, TooLarge
+from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.games.kinds import GRUNDY
@@ -25,7 +24,6 @@ KINDS = ("values", "histogram", "rare", "folded", "grid")
 FORMATS = ("png", "svg", "pdf")
 # A larger grid has a hundred cells to each pixel.
 MAX_GRID_CELLS = 10**8
-_DOTS_PER_INCH = 150
 
 
 def plot(
@@ -49,16 +47,11 @@ def plot(
     across = None if width is None else positive(width, "width")
     path = None if output is None else output_path(output)
     form = path and format_of(path, FORMATS)
-    try:
-        import_module("matplotlib")
-    except ImportError as error:
-        raise NimcoreError("A plot needs matplotlib. Run: pip install 'nimcore[plot]'") from error
-    from matplotlib.figure import Figure
-
-    from nimcore.plots import cells, density, sparseness
+    extra("matplotlib", "A plot", "nimcore[plot]")
+    from nimcore.plots import cells, density, sparseness, style
 
     supply = Supply(store, threads, progress)
-    figure = Figure((10, 5.6), _DOTS_PER_INCH, layout="constrained")
+    figure = style.Picture()
     if kind == "grid":
         cells.draw_grid(figure, _two_piles(game, bounds, supply))
     else:
@@ -75,10 +68,8 @@ def plot(
             sparseness.draw_histogram(figure, table, last)
         else:
             sparseness.draw_rare(figure, table, last)
-    if path:
-        picture = io.BytesIO()
-        figure.savefig(picture, format=form, dpi=_DOTS_PER_INCH)
-        write_output(path, [picture.getvalue()])
+    if path and form:
+        write_output(path, [figure.encoded(form)])
     return figure
 
 

@@ -1,7 +1,10 @@
 """What the pictures share. The colours stay apart for colour-blind readers."""
 
+import io
+
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from nimcore.games import Game
@@ -11,6 +14,22 @@ RARE = "#d9560b"
 PERIOD = "#12936a"
 
 _LONGEST_NAME = 40
+_DOTS_PER_INCH = 150
+
+
+class Picture(Figure):
+    """A notebook shows a plain figure only once pyplot is loaded. This one shows itself."""
+
+    def __init__(self) -> None:
+        super().__init__((10, 5.6), _DOTS_PER_INCH, layout="constrained")
+
+    def encoded(self, form: str) -> bytes:
+        file = io.BytesIO()
+        self.savefig(file, format=form, dpi=_DOTS_PER_INCH)
+        return file.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.encoded("png")
 
 
 def entitle(axes: Axes, game: Game, subject: str) -> None:

@@ -1,44 +1,17 @@
-"""A game tree as text, as Graphviz's DOT, or as SVG. Colour never carries a meaning alone."""
+"""A game tree as Graphviz's DOT, or as SVG. Colour never carries a meaning alone."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from graphlib import TopologicalSorter
 from html import escape
 from statistics import fmean
 
-from nimcore.engine.trees import Node, Tree
-from nimcore.render.answers import verdict
+from nimcore.answers.trees import Node, Tree
 
 # Fill and outline. Blue and orange stay apart for colour-blind readers.
 _COLOURS = {"win": ("#dbeafe", "#1d4ed8"), "loss": ("#fed7aa", "#c2410c"), None: ("#eee", "#555")}
 _CHARACTER, _HEIGHT, _GAP, _LAYER, _MARGIN, _HEADING = 7.3, 38, 18, 84, 20, 66
 _LEGEND = "Round: a win for the player to move. Square: a loss. Bold line: a winning move."
-
-
-def tree_text(tree: Tree, paint: Callable[[str, str | None], str] = lambda text, _: text) -> str:
-    """Each position's moves are shown once, where it is nearest the root.
-
-    `paint` may colour a position's text by its outcome.
-    """
-    homes = {0: -1}
-    for number, node in enumerate(tree.nodes):
-        for branch in node.branches:
-            homes.setdefault(branch.node, number)
-    lines = []
-    stack = [(0, -1, "", "", f"{tree.game} at ")]
-    while stack:
-        number, parent, lead, indent, words = stack.pop()
-        node, is_home = tree.nodes[number], homes[number] == parent
-        label = paint(f"{node.answer.position} [{verdict(node.answer)}]", node.answer.outcome)
-        line = words + label if parent < 0 else f"{lead}{label}  {words}"
-        is_elsewhere = node.branches and not is_home
-        lines.append(
-            line + ("  ..." if node.is_cut else "  (shown elsewhere)" * bool(is_elsewhere))
-        )
-        for place, branch in enumerate(reversed(node.branches) if is_home else ()):
-            fork, below = ("|-- ", "|   ") if place else ("`-- ", "    ")
-            stack.append((branch.node, number, indent + fork, indent + below, branch.text))
-    return "\n".join(lines)
 
 
 def tree_dot(tree: Tree) -> str:
@@ -134,7 +107,7 @@ def _box(node: Node, x: float, y: int, width: float) -> str:
 
 
 def _label(node: Node) -> tuple[str, str]:
-    return node.answer.position + " ..." * node.is_cut, verdict(node.answer)
+    return node.answer.position + " ..." * node.is_cut, node.answer.verdict
 
 
 def _is_winning(node: Node, after: Node) -> bool:

@@ -34,17 +34,12 @@ def command(
 
         answer_stream(game, moves, store, form)
         return
-    from nimcore.render.answers import answer_text
-
     if explain:
-        from nimcore.engine.explanations import explain as explanation
-        from nimcore.render.explanations import explanation_text
-
-        reason = explanation(game, " ".join(position), moves, store=store)
-        answer, record, text = reason.answer, reason.record(), explanation_text(reason)
+        reason = nimcore.explain(game, " ".join(position), moves, store=store)
+        answer, record, text = reason.answer, reason.record(), str(reason)
     else:
         answer = nimcore.lookup(game, " ".join(position), moves, store=store)
-        record, text = answer.record(), answer_text(answer)
+        record, text = answer.record(), str(answer)
     if form == "csv":
         record["moves"] = " ".join(move.to for move in answer.moves)
         for role, shares in record.pop("strategies", {}).items():

@@ -36,8 +36,9 @@ def command(
       nimcore tree nim 1 2 2
       nimcore tree kayles 7 --depth 2 --output tree.svg
     """
+    from nimcore.answers.trees import tree_text
     from nimcore.engine.trees import tree
-    from nimcore.render.trees import tree_dot, tree_svg, tree_text
+    from nimcore.render.trees import tree_dot, tree_svg
 
     path = output_path(output)
     form = format_of(path, _FORMATS, form)

@@ -1,19 +1,68 @@
-"""An explanation as text."""
+"""The reason for an answer, and its text."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from nimcore.answers.results import ChanceAnswer
-from nimcore.engine.explanations import Explanation, column_totals, unbalanced
+from nimcore.answers.results import Answer, ChanceAnswer
+from nimcore.base.displays import Displayed, html_text
+from nimcore.games import Move
 from nimcore.games.base import Summand
-from nimcore.render.answers import answer_text, verdict
 
 # More columns than this are not drawn.
 _MOST_COLUMNS = 64
 
 
-def explanation_text(explanation: Explanation) -> str:
-    reason = _options if explanation.method == "options" else _columns
-    return "\n".join([answer_text(explanation.answer), "", *reason(explanation)])
+@dataclass(frozen=True)
+class Explanation(Displayed):
+    """An answer, and the reason for it.
+
+    `method` is "columns" or "misere-columns" where the binary columns of the `parts` decide:
+    one is balanced if it adds up to a multiple of `modulus`. `after` holds the parts after the
+    first winning move. Otherwise `options` holds the first moves, with the answer after each.
+    """
+
+    answer: Answer
+    method: Literal["columns", "misere-columns", "options"]
+    parts: tuple[Summand, ...] = ()
+    after: tuple[Summand, ...] | None = None
+    modulus: int = 2
+    options: tuple[tuple[Move, Answer], ...] = ()
+    more_options: bool = False
+    blocks: int = 0
+
+    def record(self) -> dict[str, Any]:
+        reason: dict[str, Any] = {"method": self.method}
+        if self.method == "options":
+            reason["options"] = [
+                {"to": move.to, "text": move.text, "outcome": then.outcome, "grundy": then.grundy}
+                for move, then in self.options
+            ]
+            reason["more_options"] = self.more_options
+        else:
+            reason["parts"] = [part._asdict() for part in self.parts]
+            reason["unbalanced"] = [1 << bit for bit in unbalanced(self.parts, self.modulus)]
+            reason["after"] = None if self.after is None else [p._asdict() for p in self.after]
+        return self.answer.record() | {"explanation": reason}
+
+    def __str__(self) -> str:
+        reason = _options if self.method == "options" else _columns
+        return "\n".join([str(self.answer), "", *reason(self)])
+
+    def _repr_html_(self) -> str:
+        reason = _options if self.method == "options" else _columns
+        return self.answer._repr_html_() + html_text("\n".join(["Why", *reason(self)]))
+
+
+def column_totals(parts: tuple[Summand, ...]) -> list[int]:
+    """How many parts have each bit, from the lowest."""
+    bits = max((part.value for part in parts), default=0).bit_length()
+    return [sum(part.value >> bit & 1 for part in parts) for bit in range(bits)]
+
+
+def unbalanced(parts: tuple[Summand, ...], modulus: int) -> list[int]:
+    """The bits whose columns are not balanced, highest first."""
+    return [bit for bit, total in enumerate(column_totals(parts)) if total % modulus][::-1]
 
 
 def _columns(explanation: Explanation) -> Iterator[str]:
@@ -83,7 +132,7 @@ def _options(explanation: Explanation) -> Iterator[str]:
     width = max((len(move.to) for move, _ in options), default=0)
     for move, then in options:
         mark = "*" if then.outcome == "loss" else " "
-        yield f"  {mark} {move.to.ljust(width)}  {verdict(then)}  ({move.text})"
+        yield f"  {mark} {move.to.ljust(width)}  {then.verdict}  ({move.text})"
     if explanation.more_options:
         yield "    and more"
     yield ""

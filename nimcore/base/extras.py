@@ -1,0 +1,17 @@
+"""Libraries that only some features need."""
+
+from importlib import import_module
+from shlex import quote
+from typing import Any
+
+from nimcore.errors import NimcoreError
+
+
+def extra(module: str, feature: str, package: str) -> Any:
+    """The module, or an error that says how to get it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise NimcoreError(
+            f"{feature} needs {module.partition('.')[0]}. Run: pip install {quote(package)}"
+        ) from error

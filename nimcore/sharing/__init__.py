@@ -1,0 +1,1 @@
+"""Tables in other people's hands: export, import, pull and remove. See docs/sharing.md."""

@@ -1,0 +1,61 @@
+"""Results print as their commands do, and show as short HTML."""
+
+from html.parser import HTMLParser
+
+import pytest
+
+import nimcore
+
+COIN = "coin:mover=1,2:other=1-3"
+
+
+class Page(HTMLParser):
+    """What a notebook would show of a result."""
+
+    def __init__(self, result):
+        super().__init__()
+        self.source, self.open, self.tags, self.texts = result._repr_html_(), [], set(), []
+        self.feed(self.source)
+        assert not self.open and len(self.source) < 12_000
+        assert len(result._repr_mimebundle_()["text/plain"]) < 9_000
+
+    def handle_starttag(self, tag, attributes):
+        self.open.append(tag)
+        self.tags.add(tag)
+
+    def handle_endtag(self, tag):
+        assert self.open.pop() == tag
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+@pytest.mark.parametrize(
+    ("command", "result", "shown"),
+    [
+        ("lookup kayles 5 8 11", lambda: nimcore.lookup("kayles", [5, 8, 11]), "winning move"),
+        (f"lookup {COIN} 5 6", lambda: nimcore.lookup(COIN, [5, 6]), "name pile"),
+        ("lookup nim 3 4 5 --explain", lambda: nimcore.explain("nim", [3, 4, 5]), "sub-piles"),
+        ("lookup wythoff 3 4 --explain", lambda: nimcore.explain("wythoff", [3, 4]), "(*) wins"),
+        ("tree nim 7 8 9", lambda: nimcore.tree("nim", [7, 8, 9]), "more lines"),
+    ],
+)
+def test_a_result_prints_as_its_command_does(cli, command, result, shown):
+    assert f"{result()}\n" == cli(*command.split()).stdout
+    assert shown in "".join(Page(result()).texts)
+
+
+def test_many_moves_are_cut_short():
+    answer = nimcore.lookup("nim", [1] * 5001, moves=300)
+    assert len(answer.moves) == 300 and Page(answer).texts[-1] == "and more"
+
+
+def test_text_stays_text():
+    text = "<script>alert(1)</script>&amp;"
+    page = Page(nimcore.Answer(text, text, "win", 1, [nimcore.Move(text, text, ())], False))
+    assert "script" not in page.tags and page.texts[-2:] == [text, text]
+
+
+def test_a_plot_shows_itself():
+    figure = nimcore.plot("sub:1,3,4", 30)
+    assert figure._repr_png_().startswith(b"\x89PNG")
