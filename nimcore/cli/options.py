@@ -5,6 +5,8 @@ from typing import Any, TypeAlias
 
 import click
 
+from nimcore.cli.rules_files import named
+
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 ROW_FORMS = ("text", "json", "csv", "markdown", "latex", "html")
@@ -23,7 +25,18 @@ def count(name: str, meaning: str, default: str | None = None) -> Decorator:
     )
 
 
-game = click.argument("game")
+def _named(context: click.Context, argument: click.Parameter, given: Any) -> Any:
+    if context.resilient_parsing:  # the shell is only completing a word
+        return given
+    return tuple(map(named, given)) if isinstance(given, tuple) else given and named(given)
+
+
+def games(name: str, **settings: Any) -> Decorator:
+    """An argument for specs or patterns, by default many. `rules.py:Mark` becomes its `Game`."""
+    return click.argument(name, callback=_named, **{"nargs": -1} | settings)
+
+
+game = games("game", nargs=1)
 store = click.option(
     "--store",
     metavar="FOLDER",

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from nimcore.cli import commands, signals, statuses
+from nimcore.cli import commands, rules_files, signals, statuses
 from nimcore.errors import BadInput, NimcoreError, NotKnown
 from nimcore.version import VERSION
 
@@ -35,6 +35,8 @@ class _Program(click.Group):
             except Exception as error:
                 if signals.has_come():
                     raise KeyboardInterrupt from error
+                if fault := rules_files.fault(error):
+                    raise BadInput(fault) from error
                 raise
             finally:
                 sys.stdout.flush()

@@ -10,7 +10,7 @@ import numpy as np
 from nimcore.base.arrays import Values
 from nimcore.client.connections import Connections
 from nimcore.errors import StoreError
-from nimcore.games import game as parse_game
+from nimcore.games import parse_spec
 from nimcore.theory.periods import Period
 from nimcore.values.sources import Source
 from nimcore.values.tables import Table
@@ -23,7 +23,7 @@ class RemoteTable(Table):
     """Each index is a request, so ask for arrays, not heap by heap."""
 
     def __init__(self, connections: Connections, record: dict[str, Any]) -> None:
-        game, source = parse_game(record["game"]), _RemoteSource(connections, record)
+        game, source = parse_spec(record["game"]), _RemoteSource(connections, record)
         marks = {name: record[name] for name in ("sha256", "invalid")}
         super().__init__(game, source, period_in(record), **marks)
 

@@ -85,6 +85,11 @@ class Game(ABC):
     def spec(self) -> str:
         """The canonical spec, which is printed and names the game's tables."""
 
+    @property
+    def argument(self) -> str | None:
+        """What names the game on the command line, such as `rules.py:Mark`, if anything does."""
+        return self.spec
+
     def in_words(self) -> str:
         """The rules in a line, where there is more to say than the family's line."""
         return ""

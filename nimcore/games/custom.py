@@ -23,6 +23,7 @@ class OwnRules(Game):
 
     _shape: str
     _pinned_spec: str | None = None
+    _typed_as: str | None = None
 
     def __init_subclass__(cls) -> None:
         # Named in the class itself, these are not replaced by a dataclass's own.
@@ -37,6 +38,10 @@ class OwnRules(Game):
         name = re.sub("[^a-z0-9]+", "-", name).strip("-")[:40] or "rules"
         # A hyphen keeps a class called Misere apart from the option.
         return f"custom:{self._shape}-{name}:{fingerprint(self._probe(), self)}"
+
+    @property
+    def argument(self) -> str | None:
+        return self._typed_as
 
     def pinned(self) -> Game:
         if self._pinned_spec:
@@ -110,6 +115,13 @@ class PileRules(OwnRules, PileGame):
         return f"move to {self.position_text(after)}"
 
 
+def typed_as(rules: OwnRules, argument: str) -> Game:
+    """The rules, pinned, with the name that they have on the command line."""
+    twin = copy.copy(rules.pinned())
+    object.__setattr__(twin, "_typed_as", argument)
+    return twin
+
+
 class _Absent(OwnRules):
     """Rules known only by the spec in a file. Their table can be read, but not extended."""
 
@@ -119,7 +131,8 @@ class _Absent(OwnRules):
     def options(self, _: Sizes) -> Any:
         raise RulesAbsent(
             f"{self} is a user's own game, and only its stored values are here. "
-            "For moves or more values, pass the rules' object to nimcore in Python."
+            "For moves or more values, name its class, as in rules.py:Mark, or pass its object "
+            "to nimcore in Python."
         )
 
 

@@ -32,6 +32,10 @@ class Misere(Game):
     def spec(self) -> str:
         return f"{self.normal.spec}:misere"
 
+    @property
+    def argument(self) -> str | None:
+        return self.normal.argument and f"{self.normal.argument}:misere"
+
     def pinned(self) -> Game:
         normal = self.normal.pinned()
         return self if normal is self.normal else Misere(normal)

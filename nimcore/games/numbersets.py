@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from nimcore.base.sizes import listed, size
@@ -17,7 +17,7 @@ MAX_MEMBER = 10**9
 class NumberSet:
     """`runs` ascend, and no two of them touch."""
 
-    runs: tuple[range, ...]
+    runs: Sequence[range]
 
     @classmethod
     def parse(cls, text: str, what: str = "move") -> "NumberSet":
@@ -26,13 +26,8 @@ class NumberSet:
             inner = inner[1:-1]
         inner = re.sub(r"(?<!\.)\.\.(?!\.)", "-", inner)
         given = _without_dots(listed("-".join(part.strip() for part in inner.split("-"))), what)
-        merged: list[range] = []
-        for run in sorted((_run(part, what) for part in given), key=lambda run: run.start):
-            if merged and run.start <= merged[-1].stop:
-                merged[-1] = range(merged[-1].start, max(run.stop, merged[-1].stop))
-            else:
-                merged.append(run)
-        return cls(tuple(merged))
+        ends = run_ends([], [_run(part, what) for part in given])
+        return cls(tuple(map(range, ends[::2], ends[1::2])))
 
     @property
     def largest(self) -> int:
@@ -71,6 +66,27 @@ class NumberSet:
         return ",".join(
             f"{run[0]}-{run[-1]}" if len(run) >= 3 else ",".join(map(str, run)) for run in self.runs
         )
+
+
+def member(given: object) -> int:
+    """`given` as a move of a set."""
+    number = size(given, "move")
+    return number if 0 < number <= MAX_MEMBER else _run(str(number), "move").start
+
+
+def run_ends(members: Iterable[int], runs: Iterable[range]) -> list[int]:
+    """The start and the stop, by turns, of each run in the union."""
+    stops: dict[int, int] = {}
+    for run in runs:
+        stops[run.start] = max(run.stop, stops.get(run.start, 0))
+    ends: list[int] = []
+    for start in sorted([*members, *stops]):
+        stop = stops.get(start, start + 1)
+        if not ends or start > ends[-1]:
+            ends += start, stop
+        elif stop > ends[-1]:
+            ends[-1] = stop
+    return ends
 
 
 def _without_dots(parts: list[str], what: str) -> list[str]:

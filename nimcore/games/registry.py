@@ -9,11 +9,15 @@ from nimcore.base.text import plain, quoted
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import custom
 from nimcore.games.base import Game
+from nimcore.games.families import large_sets
 from nimcore.games.families.codes import MAX_CODE_DIGITS
 from nimcore.games.families.sequences import SETS
 from nimcore.games.misere import Misere, normal_play
+from nimcore.games.spellings import NAMES as NAMES
+from nimcore.games.spellings import advice, usual_parts
 
 MAX_SPEC_LENGTH = 500_000
+_FILE_OF_MOVES = re.compile(r"\s*sub(?:traction)? *: *@(.*)", re.IGNORECASE)
 
 
 class Family(NamedTuple):
@@ -31,7 +35,8 @@ FAMILIES = (
     Family("codes", "0.1[37]", "Likewise; the digits in brackets repeat for ever."),
     Family("grundy", "grundy", "Split a heap into two unequal heaps."),
     Family("sequences", "sub:squares", f"Take a member of: {', '.join(SETS)}."),
-    Family("subtraction", "sub:1,3,4", "Take a member of the set. Ranges: sub:1-10."),
+    Family("sequences", "sub:1,primes-1", "Likewise, of a union. A named set may be shifted."),
+    Family("subtraction", "sub:1,3,4", "Take a member of the set. Also sub:1-10, sub:@moves.txt."),
     Family("nim", "nim:max=3", "Take at most max from one pile; nim alone: any number."),
     Family("allbut", "allbut:2,3", "Take any number but these from one heap."),
     Family("moore", "moore:k=2", "Take any numbers from 1 to k piles at once."),
@@ -45,32 +50,20 @@ FAMILIES = (
     Family("blocking", "blocking:moves=1-5:blocks=2", "The opponent first bans some amounts."),
     Family("coin", "coin:mover=1,2:other=1-3", "Two secret numbers are taken. Also :random."),
 )
-_PARSERS = [import_module(f"nimcore.games.families.{family.file}").parse for family in FAMILIES]
-_PARSERS.append(custom.parse)
+_PARSERS = [custom.parse, large_sets.parse]
+_PARSERS += [import_module(f"nimcore.games.families.{family.file}").parse for family in FAMILIES]
 
-NAMES = {
-    "kayles": "0.77",
-    "dawsons-chess": "0.137",
-    "dawsons-kayles": "0.07",
-    "officers": "0.6",
-    "treblecross": "0.007",
-    "guiles": "0.15",
-    "lasker": "4.[3]",
-    "marienbad": "nim:misere",
-}
-_OTHER_SPELLINGS = {
-    "grundys-game": "grundy",
-    "grundys": "grundy",
-    "laskers-nim": "4.[3]",
-    "wythoffs-game": "wythoff",
-    "northcotts-game": "northcott",
-    "circular-nim": "circular-nim",
-    "poker-nim": "poker-nim",
-}
+# What may follow any spec that it suits.
+_OPTIONS = ("misere",)
 
 
 def game(spec: "str | Game") -> Game:
-    """The rules that `spec` names."""
+    """The rules that `spec` names. For `sub:@moves.txt` it reads the file."""
+    return parse_spec(spec)
+
+
+def parse_spec(spec: "str | Game") -> Game:
+    """As `game`, but it opens no file. It is for text from a request, a reply or a stored file."""
     if type(spec) is str and len(spec) <= MAX_SPEC_LENGTH:
         return _parse(spec)
     if isinstance(spec, Game):
@@ -84,6 +77,18 @@ def game(spec: "str | Game") -> Game:
         )
     _check_length(spec)
     return _parse(spec)
+
+
+def split_options(text: str) -> tuple[str, list[str]]:
+    """A name, which keeps its capitals and colons, and the options that follow it."""
+    parts, options = text.split(":"), []
+    while len(parts) > 1 and plain(parts[-1]) in _OPTIONS:
+        options.append(plain(parts.pop()))
+    return ":".join(parts).strip(), options
+
+
+def with_options(rules: Game, options: list[str]) -> Game:
+    return Misere(rules) if "misere" in options else rules
 
 
 def rules_in_words(rules: Game) -> str:
@@ -105,32 +110,17 @@ def _check_length(spec: str) -> None:
 
 @lru_cache(maxsize=64)
 def _parse(spec: str) -> Game:
-    written = re.sub(r"\\(?=[{}])", "", plain(spec).strip("$"))  # as in LaTeX: $\{1, 3\}$
-    head, *options = (part.strip() for part in written.split(":"))
-    name = re.sub(r"[\s_]+", "-", head.replace("'", ""))
-    head, *named_options = (NAMES.get(name) or _OTHER_SPELLINGS.get(name) or head).split(":")
-    options += named_options
-    text = ":".join([head, *(option for option in options if option != "misere")])
+    if _FILE_OF_MOVES.fullmatch(spec):
+        raise BadInput(
+            f"{quoted(spec)} names a file, and none is read here. "
+            "Use the spec that `nimcore compute` prints for it."
+        )
+    head, *options = usual_parts(spec)
+    text = ":".join([head, *(option for option in options if option not in _OPTIONS)])
     for parse in _PARSERS:
         if (found := parse(text)) is not None:
-            found = Misere(found) if "misere" in options else found
+            found = with_options(found, options)
             _check_length(found.spec)  # written out, it must still read back from a table's file
             return found
-    raise BadInput(f"{quoted(spec)} names no game. {_advice(text[:100])}")
-
-
-def _advice(text: str) -> str:
-    from decimal import Decimal
-    from difflib import get_close_matches
-
-    if re.fullmatch("[0-9]+", text):
-        return f"A code has a point: did you mean 0.{text}?"
-    if re.fullmatch(r"[0-9]([.,][0-9]+)?e-[0-9]{1,2}", text):
-        code = Decimal(text.replace(",", ".")).normalize()
-        return f"A spreadsheet may have turned a code into a number: did you mean {code:f}?"
-    if "misere" in text:
-        return "For misère play, end the spec with :misere, as in kayles:misere."
-    known = [*NAMES, *(family.example for family in FAMILIES), "nim"]
-    close = get_close_matches(text, known, n=1)
-    guess = f"Did you mean {close[0]}? " if close else ""
-    return f"{guess}`nimcore games` lists the specs."
+    known = [*(family.example for family in FAMILIES), "nim"]
+    raise BadInput(f"{quoted(spec)} names no game. {advice(text[:100], known)}")

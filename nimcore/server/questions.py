@@ -8,8 +8,7 @@ from starlette.requests import Request
 from nimcore.base.sizes import positive, size
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput
-from nimcore.games import Game, Position
-from nimcore.games import game as parse_game
+from nimcore.games import Game, Position, parse_spec
 from nimcore.render.ranges import Box, read_box
 from nimcore.server import limits
 from nimcore.server.catalog import Catalog
@@ -95,7 +94,7 @@ class Query:
 def read_game(spec: str) -> Game:
     if isinstance(spec, str):  # anything else is refused, with advice, by the parser
         limits.check(len(spec), limits.SPEC_CHARACTERS, "characters of spec", "Shorten it.")
-    return parse_game(spec)
+    return parse_spec(spec)
 
 
 def read_format(given: object) -> str:

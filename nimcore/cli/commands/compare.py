@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 @click.command("compare")
 @options.game
-@click.argument("other")
+@options.games("other", nargs=1)
 @click.option("--upto", metavar="N", help="The last heap. Default: 2^16, or the whole file.")
 @options.threads
 @options.store
@@ -30,7 +30,7 @@ def command(game: str, form: str, **given: Any) -> None:
     """
     from nimcore.studies import compare
 
-    with progress_bar(game) as progress:
+    with progress_bar(str(game)) as progress:
         found = compare(game, progress=progress, **given)
     emit(form, found.record(), _text(found))
     if not found.equal:

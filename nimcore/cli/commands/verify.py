@@ -11,7 +11,7 @@ _COLUMNS = ("game", "ok", "values", "recomputed", "summary", "path")
 
 
 @click.command("verify")
-@click.argument("games", nargs=-1)
+@options.games("games")
 @click.option("--deep", is_flag=True, help="Also recompute values, by independent code.")
 @click.option("--time", metavar="TIME", help="For each table's deep check. Default: 20s.")
 @click.option("--seed", metavar="N", default="0", show_default=True, help="Picks the sample.")

@@ -28,6 +28,8 @@ class Subtraction(HeapGame):
 
     def cuts(self, heap: int) -> Iterator[Cut]:
         for run in self.takes.runs:
+            if run.start > heap:
+                break
             yield Cut(run, 1)
             if heap in run:
                 yield Cut(range(heap, heap + 1), 0)
