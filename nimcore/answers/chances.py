@@ -102,11 +102,11 @@ def _turn_values(payoffs: Values, is_random: bool) -> Values:
 def _chances(game: Game, position: Position, source: TableFinder, effort: Effort) -> Values:
     try:
         return source(game, position).values
-    except NotKnown:
-        steps = table_steps(game, position)
+    except NotKnown as error:
+        steps, lack = table_steps(game, position), error
     if steps > effort.steps or len(position) > _MAX_AXES:
         cause = f"It would take {roughly(steps)} steps, and the limit is {effort.steps:,}."
-        raise refusal(game, position, cause)
+        raise refusal(game, position, cause, lack)
     return chance_grid(game, position, Job(lambda *_: effort.watch()))
 
 

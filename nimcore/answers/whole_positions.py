@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from shlex import quote
 
 from nimcore.answers import sums
-from nimcore.base.counts import product, roughly
+from nimcore.base.counts import roughly
 from nimcore.base.text import quoted
 from nimcore.errors import NimcoreError, NotKnown
 from nimcore.games import Game, Move, Position
@@ -14,16 +13,14 @@ from nimcore.games.base import Verdict
 from nimcore.games.heaps import single_heap_rules
 from nimcore.games.misere import normal_play
 from nimcore.theory.effort import Effort, OutOfReach
-from nimcore.theory.proofs import has_theorem
 from nimcore.theory.search import Search
+from nimcore.values.advice import NotCovered
 from nimcore.values.tables import Table, TableFinder
 
 # A position this small is searched before any table is sought, which spares loading Numba.
 _SMALL_REACH, _SMALL_STEPS = 1024, 40_000
 # A search keeps this many positions for the next lookup.
 _POSITIONS_KEPT = 100_000
-# An error offers `compute` only for a table that a large machine could hold.
-_COMPUTABLE_CELLS = 1 << 36
 
 
 def solve(
@@ -31,28 +28,30 @@ def solve(
 ) -> Verdict:
     """The value stays None only where a theorem says that the position wins."""
     search, bounds, reach = _search(game), game.table_bounds(position), game.reach(position)
-    table = value = None
+    table = value = lack = None
     theorem = game.by_theorem(position)
     try:
         if 0 < reach <= _SMALL_REACH:
             with suppress(OutOfReach):
                 value = search.value(position, Effort(_SMALL_STEPS, effort.watch))
         if value is None and bounds is not None:
-            with suppress(NotKnown):
+            try:
                 table = source(game, bounds)
                 value = _read(game, table, position)
+            except NotKnown as error:
+                lack = error
         if value is None and reach <= effort.steps:
             try:
                 value = search.value(position, effort)
             except OutOfReach as limit:
                 if theorem is None:
-                    raise refusal(game, position, str(limit)) from None
+                    raise refusal(game, position, str(limit), lack) from None
     finally:
         _trim(search)
     if theorem is not None:
         return theorem._replace(value=value)
     if value is None:
-        raise refusal(game, position, f"It leads to {roughly(reach)} positions, at least.")
+        raise refusal(game, position, f"It leads to {roughly(reach)} positions, at least.", lack)
 
     def worth(follower: Position) -> int:
         listing.spend(2 + len(follower) // 4)
@@ -67,20 +66,13 @@ def solve(
     return Verdict(value, _losing_options(game, position, worth))
 
 
-def refusal(game: Game, position: Position, cause: str) -> NimcoreError:
-    """The error for a position that neither a table nor a search answers."""
+def refusal(game: Game, position: Position, cause: str, lack: NotKnown | None) -> NimcoreError:
+    """The error for a position that neither a search answers nor a table, whose `lack` it has."""
     shown = quoted(game.position_text(position))
     message = f"The position {shown} of {game} is too large to search. {cause}"
-    if (bounds := game.table_bounds(position)) is None:
+    if not isinstance(lack, NotCovered):
         return OutOfReach(f"{message} Give a smaller position.")
-    cells, spec = product(bound + 1 for bound in bounds), quote(game.spec)
-    if len(bounds) == 1 and has_theorem(game):
-        return NotKnown(f"{message} Look for a period with: nimcore period {spec} --upto 2^24")
-    if cells > _COMPUTABLE_CELLS:
-        size = f"Its table would hold {roughly(cells)} values."
-        return OutOfReach(f"{message} {size} Give a smaller position.")
-    command = f"nimcore compute {spec} --upto {game.bounds_text(bounds)}"
-    return NotKnown(f"{message} Try its table of {cells:,} values: {command}")
+    return (NotKnown if lack.remedy.has_hope else OutOfReach)(f"{message} {lack.remedy.text}")
 
 
 def _read(game: Game, table: Table, position: Position) -> int | None:

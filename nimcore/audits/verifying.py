@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from shlex import quote
 from typing import Any
 
 from nimcore.audits.deep import check_by_definition
@@ -16,6 +15,7 @@ from nimcore.games import game as parse_game
 from nimcore.hunts.checking import check_sound_hunt
 from nimcore.storage.folder import Folder, Location, file_stem
 from nimcore.storage.table_files import check_table
+from nimcore.values.advice import first_table
 
 DEEP_SECONDS = 20.0
 
@@ -108,6 +108,6 @@ def _files(
         if not own:
             raise NotKnown(
                 f"The store {folder.path} has no table or hunt of {game} to check. "
-                f"Make one with: nimcore compute {quote(game.spec)} --upto N"
+                + first_table(game, folder.path)
             )
         yield from ((path, game) for path in own)

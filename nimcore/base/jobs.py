@@ -5,12 +5,10 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic, perf_counter
-from typing import TypeAlias
 
+from nimcore.base.bars import Progress as Progress
+from nimcore.base.bars import hook_for
 from nimcore.base.sizes import seconds
-
-# Called now and then with the amount that is done and the amount that is wanted.
-Progress: TypeAlias = Callable[[int, int], object]
 
 # A kernel cannot be interrupted, so it runs for about this long at a time.
 SLICE_SECONDS = 0.1
@@ -42,12 +40,12 @@ class Job:
 
     def __init__(
         self,
-        progress: Progress | None = None,
+        progress: Progress | None = False,
         time: float | str | None = None,
         clock: Callable[[], float] = running_time,
     ) -> None:
         self.seconds = math.inf if time is None else seconds(time)
-        self._progress, self._clock = progress, clock
+        self._progress, self._clock = hook_for(progress), clock
         self._began: float | None = None
         self._whole: Job | None = None
         self._checkpoint: Callable[[], None] | None = None

@@ -51,6 +51,22 @@ def memory_quota(root: Path = _ROOT) -> int | None:
     return min(quotas, default=None)
 
 
+def usable_memory() -> int:
+    import psutil
+
+    total: int = psutil.virtual_memory().total
+    return min(total, memory_quota() or total)
+
+
+def default_store() -> Path:
+    """$NIMCORE_STORE, else the user's data folder."""
+    if named := os.environ.get("NIMCORE_STORE"):
+        return Path(named)
+    from platformdirs import user_data_path
+
+    return user_data_path("nimcore", appauthor=False)
+
+
 def _control_groups(root: Path, controller: str) -> Iterator[Path]:
     """The folders of this process's Linux control group, of either version, and of its parents."""
     with suppress(OSError, ValueError):

@@ -1,12 +1,13 @@
 """Results on stdout, and progress on stderr."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import click
 
+from nimcore.base.bars import Bar
 from nimcore.base.outputs import format_of, output_path
 from nimcore.cli.options import ROW_FORMS
 from nimcore.render.records import to_json
@@ -41,27 +42,10 @@ def write_csv(columns: Sequence[str], rows: Sequence[Record]) -> None:
 
 
 @contextmanager
-def progress_bar(label: str, unit: str = " heaps") -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(label: str, unit: str = " heaps") -> Iterator[Bar | None]:
     """A progress hook that shows the rate and the time left, if stderr is a terminal."""
     if not sys.stderr.isatty():
         yield None
         return
-    bar = None
-
-    def show(done: int, wanted: int) -> None:
-        nonlocal bar
-        if bar is None:  # made late, so that resumed work does not count towards the rate
-            from tqdm import tqdm
-
-            total = wanted if wanted < 10**21 else None
-            scaled = wanted >= 10**4
-            bar = tqdm(None, label[:30], total, False, initial=done, unit=unit, unit_scale=scaled)
-        elif done < bar.n:  # another stage of the work begins
-            bar.reset()
-        bar.update(done - bar.n)
-
-    try:
-        yield show
-    finally:
-        if bar is not None:
-            bar.close()
+    with closing(Bar(label, unit)) as bar:
+        yield bar

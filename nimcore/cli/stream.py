@@ -8,14 +8,14 @@ from contextlib import suppress
 from functools import lru_cache
 from time import monotonic
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeAlias
 
 from nimcore.answers import answer
 from nimcore.answers.positions import MOST_MOVES
 from nimcore.base.sizes import size
 from nimcore.engine.lookups import QUICK_STEPS
 from nimcore.engine.supply import Supply
-from nimcore.errors import BadInput, NimcoreError, TooLarge
+from nimcore.errors import BadInput, NimcoreError, StoreError, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.games.heaps import single_heap_rules
@@ -33,6 +33,9 @@ _FLAGS = ("false", "true")
 # While more lines wait, answers are written in bunches, of about what a pipe holds.
 _HELD_REPLIES, _HELD_SECONDS = 32, 0.02
 
+# The last table of each game and number of axes.
+_Held: TypeAlias = dict[tuple[str, int], Table]
+
 
 def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
     """Write exactly one line for each line read, so that a program may wait for it."""
@@ -46,7 +49,8 @@ def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
         sys.stdout.flush()
         replies.clear()
 
-    source = _remembering(Supply(store).quick, flush)
+    held: _Held = {}
+    source = _remembering(Supply(store).quick, held, flush)
     lines = (_CsvLines if form == "csv" else _JsonLines)(rules, source, moves)
     # Programs that search ask about the same positions again and again.
     remembered = lru_cache(_MOVES_REMEMBERED // (moves + 20))(lines.answer)
@@ -60,6 +64,8 @@ def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
             try:
                 reply = (remembered if len(line) < _SHORT_LINE else lines.answer)(line)
             except NimcoreError as error:
+                if isinstance(error, StoreError):  # the next line opens the file as it is by then
+                    held.clear()
                 reply = lines.error(str(error), number, line)
             replies.append(reply)
             if len(replies) >= _HELD_REPLIES or monotonic() - flushed > _HELD_SECONDS:
@@ -116,9 +122,8 @@ class _CsvLines:
         return str(self._row(map(record.get, self._columns)))
 
 
-def _remembering(source: TableFinder, flush: Callable[[], None]) -> TableFinder:
+def _remembering(source: TableFinder, held: _Held, flush: Callable[[], None]) -> TableFinder:
     """A source that goes back to the store only for what its last table lacks."""
-    held: dict[tuple[str, int], Table] = {}
 
     def remembering(game: Game, bounds: tuple[int, ...]) -> Table:
         table = held.get((game.spec, len(bounds)))

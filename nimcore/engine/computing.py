@@ -15,9 +15,11 @@ from nimcore.errors import BadInput, NimcoreError, NotKnown, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.storage.folder import Folder, Location
+from nimcore.storage.library import Library
 from nimcore.storage.scratch import Scratch
 from nimcore.storage.table_files import check_table
 from nimcore.theory.periods import Period
+from nimcore.theory.proofs import has_theorem
 from nimcore.values.tables import Table
 
 DEFAULT_PERIOD_UPTO = 1 << 20
@@ -104,32 +106,36 @@ def period(
         raise BadInput(
             "A period belongs to single heaps. Give a heap game and one bound, such as 2^20."
         )
-    if not game.by_heap:  # no theorem applies, so computing could prove nothing
+    if not game.by_heap or not has_theorem(game):  # computing could prove nothing
         return None
-    table = folder.find(game)
-    if table is not None and (
-        table.period or (table.holds(bounds) and not Run(game, 1, table.values).prove())
+    known = Library(folder).best(game)
+    if known is not None and known.source.noun == "hunt":
+        if known.period or known.holds(bounds):
+            return known.period
+    elif known is not None and (
+        known.period or (known.holds(bounds) and not Run(game, 1, known.values).prove())
     ):
-        check_table(table)
-        _tidy(folder, table)
-        return table.period or _hunted_period(game, folder)
-    del table  # as in `compute`
+        check_table(known)
+        _tidy(folder, known)
+        return known.period
     if is_endless := time is None and not fits(game, bounds):
         job.seconds = _MOMENT
-    with _stored_run(game, folder, threads, job) as run:
-        run.extend(bounds[0], job, until_proved=True)
-    found = run.period or _hunted_period(game, folder)
+    found = compute_until_proved(game, bounds[0], folder, threads, job)
     if is_endless and found is None:
+        other = ", or use `nimcore hunt`, which keeps few values" if game.splitting_code else ""
         raise TooLarge(
             f"No period of {game} was proved in a moment, and a table that far would not fit in "
-            "memory. Lower --upto, give --time, or use `nimcore hunt`, which keeps no values."
+            f"memory. Lower --upto, or give --time{other}."
         )
     return found
 
 
-def _hunted_period(game: Game, folder: Folder) -> Period | None:
-    found = folder.find_hunt(game)
-    return found.period if found else None
+def compute_until_proved(
+    game: Game, upto: int, folder: Folder, threads: int, job: Job
+) -> Period | None:
+    with _stored_run(game, folder, threads, job) as run:
+        run.extend(upto, job, until_proved=True)
+    return run.period
 
 
 @contextmanager

@@ -3,10 +3,11 @@
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.base.counts import product
+from nimcore.base.counts import UNCOUNTABLE, product
 from nimcore.base.jobs import Job
-from nimcore.engine.limits import MAX_AXES, check_fits, reporting_memory
+from nimcore.engine.limits import MAX_AXES, reporting_memory
 from nimcore.engine.solvers import solver_for
+from nimcore.errors import OutOfMemory, TooLarge
 from nimcore.games import Game
 from nimcore.games.kinds import OUTCOME
 from nimcore.kernels.runtime.method import INVALID
@@ -15,6 +16,7 @@ from nimcore.values.tables import Table
 # What a lookup may spend on a table, in cells and in a kernel's steps.
 QUICK_CELLS = 1 << 25
 _QUICK_STEPS = 1 << 31
+_MOST_STEPS = 1 << 50
 
 
 def is_whole(game: Game, bounds: tuple[int, ...]) -> bool:
@@ -29,10 +31,24 @@ def is_quick(game: Game, bounds: tuple[int, ...]) -> bool:
     return is_small and cells * solver_for(game).steps(bounds) <= _QUICK_STEPS
 
 
+def obstacle(game: Game, bounds: tuple[int, ...]) -> str | None:
+    """Why a table that is computed whole would be refused, or would take weeks."""
+    if not is_whole(game, bounds):
+        return None
+    solver = solver_for(game)
+    try:
+        solver.check(bounds)
+    except (TooLarge, OutOfMemory) as refusal:
+        return f"{str(refusal).partition('. Give ')[0].rstrip('.')}."
+    steps = solver.steps(bounds)
+    is_slow = steps < UNCOUNTABLE and steps * product(b + 1 for b in bounds) > _MOST_STEPS
+    return "Its table would take more than a week." if is_slow else None
+
+
 def grid_table(game: Game, bounds: tuple[int, ...], job: Job) -> Table:
     """A table with one axis for each pile."""
     solver = solver_for(game)
-    check_fits(game, bounds, solver.cell_bytes)
+    solver.check(bounds)
     with reporting_memory(game):
         values = solver.grid(bounds, job)
         return _narrowed(game, values) if game.value_kind.cell == "u" else Table(game, values)

@@ -5,11 +5,11 @@ from functools import reduce
 
 import numpy as np
 
-from nimcore.base.jobs import Job, Progress
+from nimcore.base.jobs import Job, Progress, running_time
 from nimcore.base.machine import thread_count
 from nimcore.base.sizes import Sizes, sizes
-from nimcore.engine.computing import compute, period
-from nimcore.engine.grids import grid_table, is_quick, is_whole
+from nimcore.engine.computing import compute, compute_until_proved
+from nimcore.engine.grids import grid_table, is_quick, is_whole, obstacle
 from nimcore.engine.limits import check_fits, fits
 from nimcore.engine.runs import Run
 from nimcore.errors import BadInput, TooLarge
@@ -18,8 +18,9 @@ from nimcore.storage.folder import Folder, Location
 from nimcore.storage.library import Library
 from nimcore.storage.table_files import check_table
 from nimcore.theory.proofs import has_theorem
+from nimcore.values.advice import NO_FORECAST, Forecast, not_known
 from nimcore.values.hunts import Hunt, Replay
-from nimcore.values.tables import Table, not_known
+from nimcore.values.tables import Table
 
 # What a lookup may spend on a table that the store lacks.
 QUICK_SECONDS = 2.0
@@ -55,24 +56,30 @@ class Supply(Library):
         for table in list(_recent):
             if table.game == game and table.ndim == len(bounds) and table.covers(bounds):
                 return table
-        made = None
+        made, rate = None, NO_FORECAST.rate
         if is_whole(game, bounds):
             made = grid_table(game, bounds, Job()) if is_quick(game, bounds) else None
         elif len(known or ()) <= QUICK_HEAPS and (bounds[0] <= QUICK_HEAPS or has_theorem(game)):
-            made = self._quick_run(game, bounds[0])
+            made, rate = self._quick_run(game, bounds[0])
         if made is None or not made.covers(bounds):
-            raise not_known(game, bounds, known)
+            forecast = Forecast(obstacle(game, bounds), rate)
+            raise not_known(
+                game, bounds, self.folder.path, known.reach if known else None, forecast
+            )
         _recent.append(made)
         return made
 
-    def _quick_run(self, game: Game, heap: int) -> Table:
-        if (stored := self.folder.find(game)) is not None:
+    def _quick_run(self, game: Game, heap: int) -> tuple[Table, float]:
+        """The table, and how many heaps it gained in a second."""
+        if (stored := self.table(game)) is not None:
             check_table(stored)
         run = Run(game, thread_count(self._threads), None if stored is None else stored.values)
+        first, began = run.count, running_time()
         run.extend(min(heap, QUICK_HEAPS), Job(time=QUICK_SECONDS), until_proved=True)
+        rate = (run.count - first) / max(running_time() - began, 1e-6)
         if run.count <= heap:
             run.prove()
-        return run.table()
+        return run.table(), rate or NO_FORECAST.rate
 
     def computed(self, game: Game, bounds: tuple[int, ...]) -> Table:
         """As `covering`, but what the store lacks is computed into it, no further than a period."""
@@ -83,7 +90,8 @@ class Supply(Library):
             return known
         if not fits(game, bounds):  # only a period can reach so far
             return self.quick(game, bounds)
-        period(game, bounds[0], self._threads, store=self.folder, progress=self._progress)
+        threads, job = thread_count(self._threads), Job(self._progress)
+        compute_until_proved(game, bounds[0], self.folder, threads, job)
         return self.covering(game, bounds)
 
     def positions(self, game: Game, bounds: tuple[int, ...]) -> Table:

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from shlex import quote
 from typing import Any, TypeAlias
 
 from nimcore.base.atomic import reporting
@@ -14,6 +15,7 @@ from nimcore.storage import served_names
 from nimcore.storage.folder import Folder, Location, inventory
 from nimcore.storage.library import Library
 from nimcore.storage.open_files import stamp
+from nimcore.storage.table_files import glance_table
 from nimcore.values.tables import Table
 
 Record: TypeAlias = dict[str, Any]
@@ -34,9 +36,7 @@ class Catalog:
         return Library(self.folder, opening=budget.off_the_clock)
 
     def load(self, game: Game, piles: int | None, budget: Budget) -> Table:
-        """As `Folder.load`, which also finds the number of axes and words the errors."""
-        table = self.library(budget).table(game, piles or 1)
-        return table or budget.off_the_clock(lambda: self.folder.load(game, piles))
+        return self.folder.load_by(self.library(budget).table, game, piles)
 
     def inventory(self) -> tuple[list[Record], list[str]]:
         """A record of each table, and what is wrong with each other file."""
@@ -50,6 +50,7 @@ class Catalog:
     def without_paths(self, message: str) -> str:
         """`message` as a stranger may read it: where the store lies is the owner's business."""
         home = str(self.folder.path)
+        message = message.replace(f" --store {quote(home)}", "")
         message = message.replace(home + os.sep, "").replace(f" {home}", "")
         return _COMMAND.sub(rf"\g<0> --store {self._name}", message)
 
@@ -57,7 +58,9 @@ class Catalog:
         with reporting(f"read {path}"):
             now = stamp(path.stat())
         seen, record = self._listed.get(path, (None, {}))
-        return path, (now, record if seen == now else served_record(self.folder.open(path)))
+        if seen != now:
+            record = served_record(self.folder.open(path, None, glance_table))
+        return path, (now, record)
 
 
 def served_record(table: Table) -> Record:

@@ -44,9 +44,16 @@ _GAMES = fields(
 _CELL = parameter("cell", "Also give the position that a table keeps at these indices.")
 
 
-@route("/v1/period", "The stored table's period.", named("Period", fields(_PROOF)), GAME)
+@route(
+    "/v1/period",
+    "The period that the game's table or hunt proves.",
+    named("Period", fields(_PROOF)),
+    GAME,
+)
 def period(query: Query) -> Response:
-    stored = query.catalog.load(query.game(), 1, query.budget)
+    game = query.game()
+    best = query.catalog.library(query.budget).best(game)
+    stored = best or query.catalog.load(game, 1, query.budget)
     record = period_record(stored.game.spec, stored.period)
     return json_reply(record, SETTLED if stored.period else CHANGING)
 

@@ -14,7 +14,7 @@ from nimcore.server.questions import Query
 from nimcore.server.replies import CHANGING, error_reply
 from nimcore.server.routes import GAME, PILES, route
 from nimcore.server.schemas import BINARY, ERROR, content
-from nimcore.storage.open_files import stamp
+from nimcore.storage.open_files import Stamp, stamp
 
 _CHUNK = 1 << 19
 _MEDIA_TYPE = "application/x-hdf5"
@@ -30,7 +30,7 @@ _REPLIES = {
 @route("/v1/file", "The HDF5 file, with Range and ETag.", None, GAME, PILES, replies=_REPLIES)
 def file(query: Query) -> Response:
     table = query.catalog.load(query.game(), query.piles(), query.budget)
-    path = query.catalog.folder.file(table.game, table.values.ndim)
+    path = query.catalog.folder.file(table.game, table.ndim)
     # The headers and the bytes come from one handle, since `compute` may replace the path.
     with reporting(f"read {path}"):
         opened = path.open("rb")
@@ -64,7 +64,7 @@ def _respond(request: Request, file: BinaryIO, name: str) -> Response:
     headers["content-disposition"] = f'attachment; filename="{name}"'
     if request.method == "HEAD":
         return Response(None, code, headers, _MEDIA_TYPE)
-    return _Download(file, wanted, code, headers)
+    return _Download(file, stamp(status), wanted, code, headers)
 
 
 def _names(header: str, tag: str) -> bool:
@@ -85,14 +85,19 @@ def _byte_range(header: str, length: int) -> range | None:
 
 
 class _Download(StreamingResponse):
-    def __init__(self, file: BinaryIO, wanted: range, code: int, headers: dict[str, str]) -> None:
-        self._file = file
+    def __init__(
+        self, file: BinaryIO, version: Stamp, wanted: range, code: int, headers: dict[str, str]
+    ) -> None:
+        self._file, self._version = file, version
         super().__init__(self._chunks(wanted), code, headers, _MEDIA_TYPE)
 
     def _chunks(self, wanted: range) -> Iterator[bytes]:
         self._file.seek(wanted.start)
         for start in wanted[::_CHUNK]:
-            yield self._file.read(min(_CHUNK, wanted.stop - start))
+            chunk = self._file.read(min(_CHUNK, wanted.stop - start))
+            if self._version.was_rewritten(stamp(os.fstat(self._file.fileno()))):
+                return  # short of its length, so the client knows that it is not whole
+            yield chunk
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with self._file:

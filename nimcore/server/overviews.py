@@ -156,14 +156,15 @@ def _extremes(values: Values) -> list[Any]:
 
 def _blocks(table: Table, box: Box, budget: Budget) -> dict[str, Any]:
     """The least value of each block, so that no loss disappears from the picture."""
-    cells = table[(*(slice(axis.start, axis.stop) for axis in box[:2]), *(a[0] for a in box[2:]))]
-    steps = [math.ceil(length / _GRID_SIDE) for length in cells.shape]
-    starts = np.arange(0, cells.shape[1], steps[1])
+    steps = [math.ceil(len(axis) / _GRID_SIDE) for axis in box[:2]]
+    starts = np.arange(0, len(box[1]), steps[1])
+    others = slice(box[1].start, box[1].stop), *(axis[0] for axis in box[2:])
     rows = []
-    for start in range(0, len(cells), steps[0]):
+    for start in box[0][:: steps[0]]:
         budget.watch()
+        cells = table[(slice(start, min(start + steps[0], box[0].stop)), *others)]
         # A cell that is no position holds more than any value, so it shows only where all do.
-        rows.append(np.minimum.reduceat(cells[start : start + steps[0]].min(axis=0), starts))
+        rows.append(np.minimum.reduceat(cells.min(axis=0), starts))
     return {
         "game": table.game.spec,
         "from": [axis.start for axis in box],

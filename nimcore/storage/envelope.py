@@ -4,7 +4,6 @@ import errno
 import hashlib
 import io
 import os
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +17,9 @@ from nimcore.base.atomic import replacing, reporting, write_pieces
 from nimcore.errors import BadInput, DamagedTable, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
+from nimcore.storage.file_sources import Extent
 from nimcore.storage.guards import MALFORMED, open_hdf5, text_attribute
+from nimcore.storage.open_files import Stamp, changed, stamp
 from nimcore.theory.periods import Period
 from nimcore.version import VERSION
 
@@ -27,8 +28,6 @@ PERIOD_NAMES = "preperiod", "period", "saltus"
 _NO_FAULT_OF_THE_FILE = errno.ENOMEM, errno.EMFILE, errno.ENFILE
 # Bytes hashed or written at a time, so that Ctrl-C is heard in between.
 _CHUNK = 1 << 24
-# Windows cannot replace a file that is mapped, so there a dataset is read, unless it is large.
-_LEAST_MAPPED = 1 << 26 if sys.platform == "win32" else 0
 
 
 class Contents(NamedTuple):
@@ -39,6 +38,7 @@ class Contents(NamedTuple):
     sha256: str
     file: h5py.File
     handle: BinaryIO
+    stamp: Stamp
 
     def numbers(self, names: Iterable[str]) -> dict[str, int]:
         """Those of the named attributes that are present."""
@@ -49,14 +49,16 @@ class Contents(NamedTuple):
         found = self.numbers(PERIOD_NAMES)
         return Period(*(found[name] for name in PERIOD_NAMES)) if found else None
 
-    def array(self, name: str, may_map: bool = False) -> Values:
-        """A dataset. One that another tool has repacked, perhaps compressed, is never mapped."""
+    def array(self, name: str) -> Values:
+        dataset = self.file[name]
+        return np.asarray(dataset[()], dataset.dtype.newbyteorder("="))
+
+    def extent(self, name: str) -> Extent | None:
+        """None for a dataset that another tool has repacked, perhaps compressed."""
         dataset = self.file[name]
         offset = dataset.id.get_offset()
         is_plain = offset is not None and dataset.dtype.isnative and dataset.dtype.kind in "uf"
-        if may_map and is_plain and dataset.nbytes >= _LEAST_MAPPED:
-            return np.memmap(self.handle, dataset.dtype, "r", offset, dataset.shape)
-        return np.asarray(dataset[()], dataset.dtype.newbyteorder("="))
+        return Extent(self.stamp, offset, dataset.shape, dataset.dtype) if is_plain else None
 
 
 class Envelope(NamedTuple):
@@ -77,11 +79,13 @@ class Envelope(NamedTuple):
             raise self.damaged(path, "it is no regular file")
         # One handle serves the header and the values, since a writer may replace the path.
         with reporting(f"read {path}"), path.open("rb") as handle:
+            opened = stamp(os.fstat(handle.fileno()))
             try:
                 with open_hdf5(handle) as file:
                     version = self._version(file, path)
                     game = self._game(file, path, game)
-                    yield Contents(game, version, text_attribute(file, "sha256"), file, handle)
+                    sha256 = text_attribute(file, "sha256")
+                    yield Contents(game, version, sha256, file, handle, opened)
             except MemoryError as error:
                 raise StoreError(
                     f"There is not enough memory to read {path}. Free some."
@@ -91,6 +95,9 @@ class Envelope(NamedTuple):
                     raise
                 cause = f"it is not a whole nimcore {self.noun} ({error})"
                 raise self.damaged(path, cause) from error
+            finally:
+                if opened.was_rewritten(stamp(os.fstat(handle.fileno()))):
+                    raise changed(path)
 
     def _version(self, file: h5py.File, path: Path) -> int:
         if "format_version" not in file.attrs:
@@ -146,6 +153,10 @@ class Envelope(NamedTuple):
 
 def checksum(*arrays: Values, header: str = "") -> str:
     """SHA-256 of `header`, and then of each array's little-endian bytes in C order."""
+    return checksum_of(arrays, header)
+
+
+def checksum_of(arrays: Iterable[Values], header: str = "") -> str:
     digest = hashlib.sha256(header.encode())
     for values in arrays:
         for piece in raw_pieces(values):

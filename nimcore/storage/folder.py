@@ -5,28 +5,31 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from shlex import quote
 from typing import TypeAlias, TypeVar
 
 from nimcore.base.atomic import reporting
 from nimcore.base.jobs import tell
+from nimcore.base.machine import default_store
 from nimcore.base.sizes import positive
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput, DamagedTable, NotKnown, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.storage import open_files, served_names
+from nimcore.storage import served_names
 from nimcore.storage.hunt_files import read_hunt, write_hunt
-from nimcore.storage.table_files import read_table, write_table
+from nimcore.storage.table_files import glance_table, read_table, write_table
+from nimcore.values.advice import first_table
 from nimcore.values.hunts import Hunt
 from nimcore.values.tables import Table
 
 Location: TypeAlias = str | os.PathLike[str] | None
+Reader: TypeAlias = Callable[[Path, Game | None], Table]
 Opened = TypeVar("Opened")
 
 _TABLE_NAME = re.compile(r"(?P<stem>.+)\.(?P<axes>[0-9]+)d\.h5")
+_URL = re.compile(r"(?i)(https?|ftp|file|s3|gs|tcp):/")
 _HUNT_SUFFIX = ".hunt.h5"
 
 
@@ -35,7 +38,7 @@ class Folder:
 
     def __init__(self, path: Location = None) -> None:
         if path is None:
-            path = os.environ.get("NIMCORE_STORE") or _user_data_folder()
+            path = default_store()
         if isinstance(path, Folder):
             self.path: Path = path.path
             return
@@ -43,6 +46,11 @@ class Folder:
             raise BadInput(f"The store {quoted(path)} is no path. Name a folder.")
         if isinstance(path, str) and path.startswith(served_names.PREFIX):
             path = served_names.store_named(path)
+        if _URL.match(os.fspath(path)):
+            raise BadInput(
+                f"The store {quoted(os.fspath(path))} is an address, and a store is a folder. "
+                "`pull` copies a server's tables, and in Python `nimcore.connect` reads them."
+            )
         self.path = Path(os.path.abspath(os.path.expanduser(path)))
         if os.path.isfile(self.path):
             raise StoreError(f"The store {self.path} is a file. Name a folder.")
@@ -66,12 +74,12 @@ class Folder:
     def hunt_files(self) -> list[Path]:
         return _listing(self.path / "hunts", _HUNT_SUFFIX)
 
-    def find(self, game: Game, axes: int = 1) -> Table | None:
+    def find(self, game: Game, axes: int = 1, read: Reader = read_table) -> Table | None:
         path = self.file(game, axes)
         with reporting(f"read {path}"):
             if not path.exists():
                 return None
-        table = read_table(path, game)
+        table = read(path, game)
         if table.ndim != axes:
             raise DamagedTable(f"{path} has {table.ndim} axes, not {axes}. Move it away.")
         return table
@@ -82,17 +90,17 @@ class Folder:
 
     def load(self, game: str | Game, piles: int | None = None) -> Table:
         """The stored table. `piles` picks one by its number of axes."""
-        game = parse_game(game)
+        return self.load_by(self.find, parse_game(game), piles)
+
+    def load_by(
+        self, find: Callable[[Game, int], Table | None], game: Game, piles: int | None
+    ) -> Table:
         axes = self._only_axes(game) if piles is None else positive(piles, "number of piles")
-        table = self.find(game, axes) if axes <= 64 else None
-        if table is None:
-            upto = "1000" if axes == 1 else ",".join(["10"] * min(axes, 8))
-            kind = "" if piles is None or axes == 1 else f" with {axes} piles"
-            raise NotKnown(
-                f"The store {self.path} has no table of {game}{kind}. "
-                f"Make one with: nimcore compute {quote(game.spec)} --upto {upto}"
-            )
-        return table
+        if axes <= 64 and (table := find(game, axes)) is not None:
+            return table
+        kind = "" if axes == 1 else f" with {axes} piles"
+        advice = first_table(game, self.path, axes)
+        raise NotKnown(f"The store {self.path} has no table of {game}{kind}. {advice}")
 
     def tables(self) -> list[Table]:
         """Every table that opens. A warning names each file that does not."""
@@ -102,14 +110,14 @@ class Folder:
         return tables
 
     def inventory(self) -> tuple[list[Table], list[StoreError]]:
-        """The tables that open, and the error of each file that does not."""
+        """The tables that open, and the error of each file that does not. None is held open."""
         problems: list[StoreError] = []
-        tables = inventory(self.files(), self.open, problems.append)
+        tables = inventory(self.files(), partial(self.open, read=glance_table), problems.append)
         return sorted(tables, key=lambda table: (table.game.spec, table.ndim)), problems
 
-    def open(self, path: Path, game: Game | None = None) -> Table:
+    def open(self, path: Path, game: Game | None = None, read: Reader = read_table) -> Table:
         """The table in one of `files`, which must have the name that its game gives it."""
-        table = read_table(path, game)
+        table = read(path, game)
         _check_name(path, self.file(table.game, table.ndim))
         return table
 
@@ -157,7 +165,6 @@ class Folder:
     def publish(self, table: Table) -> Table:
         """Replace the stored table. The caller is its writer."""
         path = self.file(table.game, table.ndim)
-        open_files.forget(path)  # Windows cannot replace a file that is mapped
         write_table(table, path, self.work_file(path, "draft"))
         return read_table(path, table.game)
 
@@ -214,9 +221,3 @@ def _stem(spec: str) -> str:
     """A name that any disk takes. The hash keeps specs apart that read alike or are cut short."""
     readable = re.sub(r"[^a-z0-9.]+", "-", spec.lower())[:48].strip(".-")
     return f"{readable}-{hashlib.sha256(spec.encode()).hexdigest()[:16]}"
-
-
-def _user_data_folder() -> str:
-    from platformdirs import user_data_dir
-
-    return user_data_dir("nimcore", appauthor=False)

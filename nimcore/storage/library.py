@@ -2,17 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache, partial
 from operator import call
 from typing import Any
 
+from nimcore.base.jobs import tell
+from nimcore.errors import StoreError
 from nimcore.games import Game
 from nimcore.storage import open_files
 from nimcore.storage.folder import Folder
+from nimcore.storage.open_files import Stamp
+from nimcore.storage.table_files import MOST_HELD, watch_table
+from nimcore.values.advice import not_known
 from nimcore.values.hunts import Hunt, Replayer
-from nimcore.values.tables import Table, not_known
+from nimcore.values.tables import Table
 
-# A hunt is held in memory, so only a few stay open.
-_HUNT_PLACES = open_files.PLACES // 4
+# A hunt is held in memory with the blocks that it has replayed, so only a few stay open.
+_HUNT_BYTES = open_files.MOST_BYTES // 4
 
 
 class Library:
@@ -30,31 +36,63 @@ class Library:
         self.folder, self._replayer, self._opening = folder, replayer, opening
 
     def table(self, game: Game, axes: int = 1) -> Table | None:
-        def read() -> Table | None:
-            return self.folder.find(game, axes)
+        def read(before: Stamp | None) -> Table | None:
+            watch = partial(watch_table, before=before)
+            table: Table | None = self._opening(lambda: self.folder.find(game, axes, watch))
+            return table
 
-        return open_files.current(self.folder.file(game, axes), lambda: self._opening(read))
+        path = self.folder.file(game, axes)
+        return open_files.current(path, read, lambda table: min(table.nbytes, MOST_HELD))
 
     def hunt(self, game: Game) -> Hunt | None:
-        def read() -> Hunt | None:
-            found = self.folder.find_hunt(game)
+        def read(_: Stamp | None) -> Hunt | None:
+            found: Hunt | None = self._opening(lambda: self.folder.find_hunt(game))
             return found and replace(found, replayer=self._replayer)
 
-        path = self.folder.hunt_file(game)
-        return open_files.current(path, lambda: self._opening(read), self._replayer, _HUNT_PLACES)
+        return open_files.current(
+            self.folder.hunt_file(game), read, lambda _: _HUNT_BYTES, self._replayer
+        )
 
     def best(self, game: Game, bounds: tuple[int, ...] | None = None) -> Table | None:
         """The stored table if it covers `bounds`. Else, of that and the hunt, one that has a
         period, or the longer."""
-        table = self.table(game, len(bounds or (0,)))
-        if table is not None and (table.period or (bounds and table.covers(bounds))):
-            return table
-        hunt = None if bounds and bounds[1:] else self.hunt(game)
-        return hunt.table() if hunt and (hunt.period or hunt.count > len(table or ())) else table
+        if bounds and bounds[1:]:
+            return self.table(game, len(bounds))
+        found = self.sequences(game, lambda table: table.covers(bounds) if bounds else table.period)
+        return max(found, key=lambda table: (bool(table.period), len(table)), default=None)
+
+    def sequences(
+        self, game: Game, is_enough: Callable[[Table], object] = lambda _: False
+    ) -> list[Table]:
+        """The game's table by heap and, unless that `is_enough`, its hunt. If one is damaged
+        and the other is sound, that is only a warning."""
+        found: list[Table] = []
+        faults: list[StoreError] = []
+        for find in (self.table, self._hunted):
+            try:
+                found += filter(None, [find(game)])
+            except StoreError as fault:
+                faults.append(fault)
+            if found and is_enough(found[0]):
+                break
+        if faults and not found:
+            raise faults[0]
+        for problem in faults:
+            _tell_once(str(problem))
+        return found
 
     def covering(self, game: Game, bounds: tuple[int, ...]) -> Table:
         """A table that covers `bounds`. Raises `NotKnown` if the store has none."""
         table = self.best(game, bounds)
         if table is None or not table.covers(bounds):
-            raise not_known(game, bounds, table)
+            raise not_known(game, bounds, self.folder.path, table.reach if table else None)
         return table
+
+    def _hunted(self, game: Game) -> Table | None:
+        hunt = self.hunt(game)
+        return hunt.table() if hunt else None
+
+
+@lru_cache(maxsize=256)
+def _tell_once(problem: str) -> None:
+    tell(problem)

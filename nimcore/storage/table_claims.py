@@ -1,20 +1,23 @@
-"""Checking a stored period against the values, since the checksum does not cover it."""
+"""Checking a stored period against the values, since the checksum does not cover it.
+
+The values come as a table with no period, so that none is read through the claim itself.
+"""
 
 import numpy as np
 
-from nimcore.base.arrays import Values
-from nimcore.games import Game
 from nimcore.theory.periods import Period
 from nimcore.theory.proofs import find_period, is_long_enough
 from nimcore.theory.repeats import least_period
+from nimcore.values.tables import Table
 
 _CHUNK = 1 << 22
 # Values tried at each end when a file is opened. For most tables that is all of them.
 _SPOT_CHECK = 1 << 16
 
 
-def is_plausible(game: Game, values: Values, period: Period) -> bool:
+def is_plausible(values: Table, period: Period) -> bool:
     """A look that takes the same short time at any table."""
+    game = values.game
     if values.ndim != 1 or period.period < 1 or min(period.preperiod, period.saltus) < 0:
         return False
     start, stop = period.preperiod, len(values) - period.period
@@ -37,25 +40,27 @@ def is_plausible(game: Game, values: Values, period: Period) -> bool:
     )
 
 
-def is_proved(game: Game, values: Values, period: Period) -> bool:
+def is_proved(values: Table, period: Period) -> bool:
     """Whether all the values repeat as a plausible `period` says, and prove just that."""
     if not _repeats(values, period, period.preperiod, len(values) - period.period):
         return False
+    game = values.game
     needed = None if period.saltus else game.proof_length(period.preperiod, period.period)
     return find_period(game, values[:needed]) == period
 
 
-def _repeats(values: Values, period: Period, start: int, stop: int) -> bool:
+def _repeats(values: Table, period: Period, start: int, stop: int) -> bool:
     for first in range(start, stop, _CHUNK):
         earlier = values[first : min(first + _CHUNK, stop)]
         if period.saltus:
             earlier = earlier.astype(np.uint64) + period.saltus
-        if not np.array_equal(earlier, values[first + period.period :][: len(earlier)]):
+        later = first + period.period
+        if not np.array_equal(earlier, values[later : later + len(earlier)]):
             return False
     return True
 
 
-def _is_least(values: Values, period: Period) -> bool:
-    cycles = values[period.preperiod :][: 2 * period.period + 1]
+def _is_least(values: Table, period: Period) -> bool:
+    cycles = values[period.preperiod : min(period.preperiod + 2 * period.period + 1, len(values))]
     steps = np.diff(cycles.astype(np.int64)) if period.saltus else cycles
     return least_period(steps, period.period) == period.period

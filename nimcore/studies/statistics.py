@@ -1,5 +1,6 @@
 """The figures by which the literature describes a game's sequence."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ from nimcore.base.executors import Executor
 from nimcore.base.jobs import Job, Progress
 from nimcore.base.sizes import Size
 from nimcore.engine.supply import Supply, last_heap
-from nimcore.errors import BadInput
+from nimcore.errors import BadInput, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.storage.folder import Location
@@ -56,17 +57,21 @@ def stats(
     """Count over heaps 1 to `upto`, computing into the store what it lacks.
 
     The depth takes a search of its own, by default of some seconds at most. `depth=True` takes
-    it over all heaps, and `depth=False` leaves it out. Without `upto`, the figures are those of
-    the game's hunt.
+    it over all heaps, and `depth=False` leaves it out. Without `upto`, the count goes as far as
+    the game's table or hunt.
     """
     game, supply = parse_game(game), Supply(store, threads, progress)
-    hunt = supply.hunt(game)
+    hunt = None
+    with suppress(StoreError):  # the library tells of it below
+        hunt = supply.hunt(game)
     if upto is not None:
         last = last_heap(upto)
-    elif hunt is not None:
-        last = hunt.upto
+    elif known := supply.sequences(game):
+        last = max(table.upto for table in known)
     else:
-        raise BadInput(f"{game} has no hunt to show. Say how far to count, such as --upto 2^16.")
+        raise BadInput(
+            f"The store has no table or hunt of {game}. Say how far to count, such as --upto 2^16."
+        )
     last_zero = last
     if hunt and hunt.front and last >= len(hunt.prefix) and hunt.table().covers((last,)):
         table, counts = hunt.table(), count_hunt(hunt, last)

@@ -1,4 +1,4 @@
-"""Where a table's values come from: an array, a replay or a server."""
+"""Where a table's values come from: an array, a file, a replay or a server."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -27,6 +27,10 @@ class Source(ABC):
     def read(self, start: int, stop: int) -> Values:
         """The values of the heaps from `start` to before `stop`, of which there is at least one."""
 
+    def whole(self) -> Values | None:
+        """All the cells, if they are at hand as an array."""
+        return None
+
     def item(self, heap: int) -> Any:
         return self.read(heap, heap + 1).item()
 
@@ -53,8 +57,12 @@ class ArraySource(Source):
     def __init__(self, values: Values) -> None:
         values.flags.writeable = False
         self.shape, self.dtype = values.shape, values.dtype
+        self._values = values
         self._cells = np.asarray(values)  # a memmap's own indexing is ten times slower
         self.item = self._cells.item  # type: ignore[assignment, method-assign]
+
+    def whole(self) -> Values:
+        return self._values
 
     def take(self, cells: tuple[Values, ...]) -> Values:
         return self._cells[cells] if cells[1:] else self._cells.take(cells[0])

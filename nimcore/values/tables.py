@@ -1,19 +1,20 @@
 """A game's values, indexed by heap or by piles."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from shlex import quote
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from nimcore.base.arrays import Values
 from nimcore.base.sizes import size
 from nimcore.errors import BadInput, NotKnown, TooLarge
 from nimcore.games import Game
 from nimcore.theory.periods import Period
-from nimcore.theory.proofs import has_theorem
+from nimcore.values.advice import Reach, not_known
 from nimcore.values.sources import ArraySource, Source
 
 # The most values that one slice may make by repeating a period, replaying or fetching.
@@ -23,11 +24,14 @@ PIECE = 1 << 20
 _LARGEST_INDEX = np.iinfo(np.int64).max
 
 
-class Table:
+class Table(NDArrayOperatorsMixin):
     """Read-only values. A one-axis table with a proved period also answers past its end.
 
-    Cells that are no position hold `invalid`.
+    In comparisons, arithmetic and NumPy's functions it is the array `values`. Cells that are no
+    position hold `invalid`.
     """
+
+    __hash__ = object.__hash__
 
     def __init__(
         self,
@@ -41,7 +45,6 @@ class Table:
     ) -> None:
         self.game, self.period, self.path = game, period, path
         self.sha256, self.invalid = sha256, invalid
-        self._array = None if isinstance(values, Source) else values
         self.source = values if isinstance(values, Source) else ArraySource(values)
         self.shape, self.dtype, self.ndim = values.shape, values.dtype, len(values.shape)
         # What answers have worked out from these values, and may need again.
@@ -52,7 +55,20 @@ class Table:
     @property
     def values(self) -> Values:
         """All the cells. Where they are replayed or remote, this fetches them."""
-        return self[:] if self._array is None else self._array
+        whole = self.source.whole()
+        return self[:] if whole is None else whole
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def reach(self) -> Reach:
+        return Reach(self.source.noun, self.bounds, self.dtype.itemsize)
 
     @property
     def upto(self) -> Any:
@@ -87,10 +103,22 @@ class Table:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Values:
         return np.array(self.values, dtype, copy=copy)
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if "out" in options:  # `table += 1` too, which an array that is read-only refuses
+            options["out"] = tuple(map(_as_array, options["out"]))
+        if "where" in options:
+            options["where"] = _as_array(options["where"])
+        return getattr(ufunc, method)(*map(_as_array, inputs), **options)
+
     def __repr__(self) -> str:
         return f"<Table of {self.game} up to {self.upto}, {self.period or 'no period proved'}>"
 
     def __getitem__(self, index: Any) -> Any:
+        if type(index) is not int and _is_selection(index):
+            try:
+                return np.asarray(self.values)[index]
+            except IndexError as error:
+                raise BadInput(f"That index does not fit the table: {error}.") from error
         if self.ndim > 1:
             return self._cell(index if isinstance(index, tuple) else (index,))
         if isinstance(index, tuple) and len(index) == 1:
@@ -121,7 +149,7 @@ class Table:
             return np.empty(0, self.dtype)
         last = max(heaps[0], heaps[-1])
         period = None if last < len(self) else self._proof(last)
-        if heaps[MAX_SLICE:] and (period or self._array is None):
+        if heaps[MAX_SLICE:] and (period or self.source.whole() is None):
             raise TooLarge(f"A slice may hold {MAX_SLICE:,} values. Read the range in pieces.")
         if period is None and heaps.step == 1:
             return self.source.read(heaps.start, heaps.stop)
@@ -180,7 +208,7 @@ class Table:
             checked.append(part)
             needed[axis] = max(needed[axis], last)
         if not self.holds(tuple(needed)):
-            raise not_known(self.game, tuple(needed), self)
+            raise self._not_known(tuple(needed))
         try:
             cells = self.source.select(tuple(checked))
         except IndexError as error:
@@ -189,37 +217,31 @@ class Table:
 
     def _proof(self, heap: int) -> Period:
         if self.period is None:
-            raise not_known(self.game, (heap,), self)
+            raise self._not_known((heap,))
         return self.period
+
+    def _not_known(self, bounds: tuple[int, ...]) -> NotKnown:
+        store = self.path and self.path.parents[self.source.noun == "hunt"]
+        return not_known(self.game, bounds, store, self.reach)
 
 
 # Gives a table that covers the bounds, or raises NotKnown.
 TableFinder: TypeAlias = Callable[[Game, tuple[int, ...]], Table]
 
 
-def not_known(game: Game, bounds: tuple[int, ...], table: Table | None = None) -> NotKnown:
-    """The error for cells up to `bounds` that `table` lacks, with the command that gets them."""
-    spec, upto = quote(game.spec), game.bounds_text(bounds)
-    if table is not None and table.source.noun == "hunt":
-        return NotKnown(
-            f"The hunt of {game} ends at heap {table.upto:,}, short of {bounds[0]:,}, and no "
-            f"period is proved. Go on with: nimcore hunt {spec} --upto {upto}"
-        )
-    if table is None:
-        cause = f"No table of {game} reaches {upto}."
-    else:
-        ends = game.bounds_text(table.bounds)
-        cause = f"The table of {game} ends at {ends}, short of {upto}."
-    advice = f"Extend it with: nimcore compute {spec} --upto {upto}"
-    if len(bounds) == 1 and has_theorem(game):
-        reach = max(1 << 24, 4 * len(table or ()))
-        cause = f"{cause[:-1]}, and no period is proved."
-        advice += f" (or look for a period with: nimcore period {spec} --upto {reach})"
-    return NotKnown(f"{cause} {advice}")
+def _as_array(operand: Any) -> Any:
+    return np.asarray(operand.values) if isinstance(operand, Table) else operand
 
 
 def _as_slice(heaps: range) -> slice:
     return slice(heaps.start, heaps.stop if heaps.stop >= 0 else None, heaps.step)
+
+
+def _is_selection(index: Any) -> bool:
+    """Whether `index` picks among the stored cells as only NumPy can, as `table > 3` does."""
+    parts = index if isinstance(index, tuple) else (index,)
+    is_mask = (isinstance(part, np.ndarray) and part.ndim and part.dtype == bool for part in parts)
+    return any(is_mask) or any(part is Ellipsis for part in parts)
 
 
 def _is_array(index: Any) -> bool:

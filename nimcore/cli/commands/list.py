@@ -19,6 +19,7 @@ def command(store: str | None, form: str) -> None:
       nimcore list --format json
     """
     from nimcore.hunts import hunt_inventory
+    from nimcore.values.advice import first_table
 
     folder = nimcore.Store(store)
     rows = [
@@ -35,4 +36,5 @@ def command(store: str | None, form: str) -> None:
     if rows or form != "text":
         emit_rows(form, _COLUMNS, rows)
     else:
-        click.echo(f"{folder.path} has no tables. Try: nimcore compute 0.161 --upto 1e6", err=True)
+        advice = first_table(nimcore.game("0.161"), folder.path)
+        click.echo(f"{folder.path} has no tables. {advice}", err=True)

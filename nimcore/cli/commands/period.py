@@ -1,5 +1,5 @@
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -7,6 +7,9 @@ import nimcore
 from nimcore.cli import options, statuses
 from nimcore.cli.output import emit, progress_bar
 from nimcore.render.records import period_record
+
+if TYPE_CHECKING:
+    from nimcore.games import Game
 
 
 @click.command("period")
@@ -36,8 +39,7 @@ def command(game: str, store: str | None, form: str, **given: Any) -> None:
     if found:
         text = f"{rules}: {found}"
     elif has_theorem(rules):
-        reached = nimcore.load(rules, 1, store=store).upto
-        text = f"{rules}: no period is proved by heap {reached:,}. Try a larger --upto."
+        text = f"{rules}: {_no_period(rules, given['upto'], store)}"
     else:
         text = f"{rules}: no period is proved, since nimcore has no theorem for this game."
     record = period_record(rules.spec, found)
@@ -49,3 +51,14 @@ def command(game: str, store: str | None, form: str, **given: Any) -> None:
     emit(form, record, text)
     if not found:
         sys.exit(statuses.NOT_KNOWN)
+
+
+def _no_period(game: "Game", upto: str, store: str | None) -> str:
+    from nimcore.engine.supply import Supply
+
+    known = max(Supply(store).sequences(game), key=len)
+    if known.holds(game.bounds(upto)):
+        advice = "A larger --upto may prove one."
+    else:
+        advice = "Time ran out. Run again to go on."
+    return f"no period is proved by heap {known.upto:,}. {advice}"

@@ -14,7 +14,7 @@ _MOST_LINES = 128
 
 @click.command("stats")
 @options.game
-@click.option("--upto", metavar="N", help="The last heap. Default: that of the game's hunt.")
+@click.option("--upto", metavar="N", help="The last heap. Default: as far as the store goes.")
 @click.option(
     "--depth/--no-depth",
     default=None,

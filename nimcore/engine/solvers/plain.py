@@ -8,6 +8,7 @@ import numpy as np
 from nimcore.base.arrays import Values
 from nimcore.base.counts import UNCOUNTABLE
 from nimcore.base.jobs import SLICE_SECONDS, Job
+from nimcore.engine.limits import check_fits
 from nimcore.games import Game
 from nimcore.games.misere import normal_play
 from nimcore.kernels.runtime.method import INVALID, Method
@@ -39,17 +40,27 @@ class Solver:
         """About how many steps of a kernel `grid` takes for one cell."""
         return UNCOUNTABLE
 
+    def check(self, bounds: tuple[int, ...]) -> None:
+        """Refuse a table that `grid` could not make."""
+        check_fits(self.game, bounds, self.cell_bytes)
+        if type(self).grid is Solver.grid:
+            self._searched_cells(bounds)
+
+    def _searched_cells(self, bounds: tuple[int, ...]) -> int:
+        if (cells := math.prod(bound + 1 for bound in bounds)) > MAX_POSITIONS:
+            raise OutOfReach(
+                f"That table of {self.game} would hold {cells:,} values. It is made by search, "
+                f"which keeps at most {MAX_POSITIONS:,} positions. Give smaller bounds."
+            )
+        return cells
+
     def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
         """A table that is computed whole. In 32 bits, `INVALID` marks what is no position.
 
         For outcomes, any number but 0 is a win.
         """
         game, shape = self.game, [bound + 1 for bound in bounds]
-        if (cells := math.prod(shape)) > MAX_POSITIONS:
-            raise OutOfReach(
-                f"That table of {game} would hold {cells:,} values. It is made by search, "
-                f"which keeps at most {MAX_POSITIONS:,} positions. Give smaller bounds."
-            )
+        cells = self._searched_cells(bounds)
         values, search, done = np.full(shape, INVALID, np.uint32), Search(game), 0
 
         def watch() -> None:

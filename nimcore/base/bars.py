@@ -1,0 +1,65 @@
+"""The progress bar, for a terminal and a notebook alike."""
+
+import sys
+import threading
+from collections.abc import Callable
+from time import monotonic
+from typing import Any, TypeAlias
+
+from nimcore.base.text import quoted
+from nimcore.errors import BadInput
+
+# Called now and then with the amount that is done and the amount that is wanted.
+Hook: TypeAlias = Callable[[int, int], object]
+# A hook, or whether to show a bar.
+Progress: TypeAlias = Hook | bool
+
+# Unless it was asked for, a bar shows only for work that has taken this long.
+_NOTEBOOK_DELAY = 1.0
+
+
+class Bar:
+    """A hook that shows the rate and the time left on stderr, until it is closed or dropped."""
+
+    def __init__(self, label: str = "", unit: str = "", delay: float = 0) -> None:
+        self._label, self._unit, self._due = label[:30], unit, monotonic() + delay
+        self._bar: Any = None
+
+    def __call__(self, done: int, wanted: int) -> None:
+        if self._bar is None:  # made late, so that resumed work does not count towards the rate
+            if monotonic() < self._due:
+                return
+            from tqdm import tqdm
+
+            total = wanted if wanted < 10**21 else None
+            self._bar = tqdm(
+                desc=self._label,
+                total=total,
+                leave=False,
+                initial=done,
+                unit=self._unit,
+                unit_scale=wanted >= 10**4,
+            )
+        elif done < self._bar.n:  # another stage of the work begins
+            self._bar.reset()
+        self._bar.update(done - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+def hook_for(progress: Progress | None) -> Hook | None:
+    """What a `progress` argument asks for. By default, long work in a notebook has a bar."""
+    if progress is None:
+        in_cell = (
+            "ipykernel" in sys.modules and threading.current_thread() is threading.main_thread()
+        )
+        return Bar(delay=_NOTEBOOK_DELAY) if in_cell else None
+    if isinstance(progress, bool):
+        return Bar() if progress else None
+    if not callable(progress):
+        raise BadInput(
+            f"progress is {quoted(progress)}. Give True, False, or a function of (done, wanted)."
+        )
+    return progress

@@ -1,0 +1,121 @@
+"""Every command that a message suggests is made here, so that it works as it is printed."""
+
+import os
+from pathlib import Path
+from shlex import join
+from typing import NamedTuple
+
+from nimcore.base.counts import product, roughly
+from nimcore.base.machine import default_store, usable_memory
+from nimcore.errors import BadInput, NotKnown
+from nimcore.games import Game
+from nimcore.theory.proofs import has_theorem
+
+# A command that would run for longer is not suggested.
+_MOST_SECONDS = 7 * 24 * 3600
+# No kernel settles more heaps in a second.
+_BEST_RATE = 1e9
+_MOST_FIRST_AXES = 16
+
+
+class Reach(NamedTuple):
+    """How far a game's table or hunt goes."""
+
+    noun: str
+    bounds: tuple[int, ...]
+    cell_bytes: int
+
+
+class Forecast(NamedTuple):
+    """What the engine can tell of the work. A reader that has no engine goes by size alone."""
+
+    obstacle: str | None = None  # why `compute` would refuse
+    rate: float = _BEST_RATE  # heaps in a second; later heaps are seldom quicker
+
+
+NO_FORECAST = Forecast()
+
+
+class Remedy(NamedTuple):
+    text: str
+    has_hope: bool = True  # more computing may give the answer
+
+
+class NotCovered(NotKnown):
+    """No table reaches some cells. Whoever finds no other way to them passes `remedy` on."""
+
+    remedy: Remedy
+
+
+def command(verb: str, game: Game | None, *options: object, store: Path | None) -> str:
+    """A line for the shell. It names `store`, unless the command would use that one anyway.
+
+    Rules that exist only as a Python object get a call instead, which takes `--name value`
+    pairs for its keywords.
+    """
+    words = list(map(str, options))
+    if store is not None and store != Path(os.path.abspath(default_store().expanduser())):
+        words += ["--store", str(store)]
+    if game is None or game.spec is not None:
+        return join(["nimcore", verb, *([str(game.spec)] if game else []), *words])
+    keywords = [
+        f"{name[2:]}={value!r}" for name, value in zip(words[::2], words[1::2], strict=True)
+    ]
+    return f"nimcore.{verb}({', '.join(['rules', *keywords])}), in Python"
+
+
+def first_table(game: Game, store: Path | None, axes: int = 1) -> str:
+    """How to make a small table, in a moment."""
+    last = 1000 if game.by_heap and axes == 1 else 7 if axes <= 4 else 1
+    if axes > _MOST_FIRST_AXES:
+        return "`compute` makes one."
+    upto = game.bounds_text((last,) * axes)
+    try:
+        game.bounds(upto)
+    except BadInput as error:
+        return str(error)
+    return f"Make one with: {command('compute', game, '--upto', upto, store=store)}"
+
+
+def not_known(
+    game: Game,
+    bounds: tuple[int, ...],
+    store: Path | None,
+    known: Reach | None = None,
+    forecast: Forecast = NO_FORECAST,
+) -> NotKnown:
+    """The error for cells up to `bounds` that the store lacks, with what would get them."""
+    upto, remedy = game.bounds_text(bounds), _remedy(game, bounds, store, known, forecast)
+    if known is None:
+        cause = f"No table of {game} reaches {upto}"
+    elif known.noun == "hunt":
+        cause = f"The hunt of {game} ends at heap {known.bounds[0]:,}, short of {bounds[0]:,}"
+    else:
+        cause = f"The table of {game} ends at {game.bounds_text(known.bounds)}, short of {upto}"
+    if len(bounds) == 1 and has_theorem(game):
+        cause += ", and no period is proved"
+    error = NotCovered(f"{cause}. {remedy.text}")
+    error.remedy = remedy
+    return error
+
+
+def _remedy(
+    game: Game, bounds: tuple[int, ...], store: Path | None, known: Reach | None, forecast: Forecast
+) -> Remedy:
+    options = "--upto", game.bounds_text(bounds)
+    cells, is_sequence = product(bound + 1 for bound in bounds), game.by_heap and not bounds[1:]
+    fits = cells * (known.cell_bytes if known else 1) <= usable_memory()
+    is_in_time = not is_sequence or cells <= forecast.rate * _MOST_SECONDS
+    can_hunt, is_hunted = is_sequence and game.splitting_code, known and known.noun == "hunt"
+    if is_in_time and (is_hunted or (can_hunt and not fits)):
+        return Remedy(f"Go on with: {command('hunt', game, *options, store=store)}")
+    if is_in_time and fits and not forecast.obstacle:
+        return Remedy(f"Compute it with: {command('compute', game, *options, store=store)}")
+    if not fits:
+        why = f"Its table would hold {roughly(cells)} values, more than memory can."
+    else:
+        why = forecast.obstacle or "Computing so far would take more than a week."
+    if is_sequence and has_theorem(game):
+        seekers = "`period` and `hunt` look" if can_hunt else "`period` looks"
+        return Remedy(f"{why} Only a period can answer: {seekers} for one, and may find none.")
+    return Remedy(f"{why} Give a smaller position.", has_hope=False)
