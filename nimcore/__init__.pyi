@@ -31,6 +31,7 @@ from nimcore.studies import compare as compare
 from nimcore.studies import standard_form as standard_form
 from nimcore.studies import stats as stats
 from nimcore.surveys import survey as survey
+from nimcore.surveys import survey_rows as survey_rows
 from nimcore.theory.periods import Period as Period
 from nimcore.values.tables import Table as Table
 

@@ -1,11 +1,15 @@
 """Independent tasks, on this machine's threads or on Dask workers that share no disk."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from importlib import import_module
-from typing import Any, TypeVar
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
+from weakref import WeakSet
 
 from nimcore.base.jobs import Job, tell
 from nimcore.base.machine import thread_count
@@ -17,6 +21,9 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 CONNECT_SECONDS = 5
+# For each thread, so that one slow task does not leave the others idle at once.
+_TASKS_AHEAD = 4
+_LOST = "The cluster was lost, or it cancelled the work. Run again to go on."
 
 
 class Executor:
@@ -47,37 +54,61 @@ class Executor:
 
         With `failed`, that makes the result of a task that raises or keeps killing workers.
         """
-        with (self._on_cluster if self.is_cluster else self._on_threads)(work, tasks) as finished:
-            for task, future in finished:
-                try:
-                    result = future.result()
-                except Exception as error:
-                    if self.is_cluster and isinstance(error, CancelledError | OSError):
-                        raise NimcoreError(
-                            "The cluster was lost, or it cancelled the work. Run again to go on."
-                        ) from error
-                    if failed:
-                        result = failed(task, error)
-                    elif self.is_cluster and not isinstance(error, NimcoreError):
-                        raise NimcoreError(f"The cluster did not finish: {error!r}") from error
-                    else:
-                        raise
-                yield task, result
+        with self._pool(work) as pool:
+            waiting = dict(zip(pool.submit(tasks), tasks, strict=True))
+            for future in pool.arrivals(waiting):
+                task = waiting.pop(future)  # Dask frees a result once nothing holds its future
+                yield task, self._result(task, future, failed)
+
+    def in_order(
+        self, work: Callable[[Task, Job], Result], tasks: Iterator[Task]
+    ) -> Generator[tuple[Task, Result], None, None]:
+        """As `map`, but in their order, and taking only a few tasks ahead of the results."""
+        with self._pool(work) as pool:
+            waiting: deque[tuple[Task, Any]] = deque()
+            while True:
+                if (room := _TASKS_AHEAD * pool.threads() - len(waiting)) > 0:
+                    more = list(islice(tasks, room))
+                    waiting += zip(more, pool.submit(more), strict=True)
+                if not waiting:
+                    return
+                task, future = waiting.popleft()
+                yield task, self._result(task, future, None)
+
+    def _result(
+        self, task: Task, future: Any, failed: Callable[[Task, Exception], Any] | None
+    ) -> Any:
+        try:
+            return future.result()
+        except Exception as error:
+            if self.is_cluster and isinstance(error, CancelledError | OSError):
+                raise NimcoreError(_LOST) from error
+            if failed:
+                return failed(task, error)
+            if self.is_cluster and not isinstance(error, NimcoreError):
+                raise NimcoreError(f"The cluster did not finish: {error!r}") from error
+            raise
+
+    def _pool(self, work: Any) -> AbstractContextManager["_Pool"]:
+        return self._on_cluster(work) if self.is_cluster else self._on_threads(work)
 
     @contextmanager
-    def _on_threads(self, work: Any, tasks: Sequence[Task]) -> Iterator[Iterator[tuple[Task, Any]]]:
+    def _on_threads(self, work: Any) -> Iterator["_Pool"]:
         """Kernels release the GIL, so threads are enough."""
         import_module("numba")  # its circular imports are not safe in two threads at once
         job, pool = Job(), ThreadPoolExecutor(self.threads, "nimcore-task")
         try:
-            waiting = {pool.submit(work, task, job): task for task in tasks}
-            yield ((waiting.pop(future), future) for future in as_completed(waiting))
+            yield _Pool(
+                lambda tasks: [pool.submit(work, task, job) for task in tasks],
+                as_completed,
+                lambda: self.threads,
+            )
         finally:
             job.cancel()
             pool.shutdown(wait=False, cancel_futures=True)  # one may be waiting for the compiler
 
     @contextmanager
-    def _on_cluster(self, work: Any, tasks: Sequence[Task]) -> Iterator[Iterator[tuple[Task, Any]]]:
+    def _on_cluster(self, work: Any) -> Iterator["_Pool"]:
         with self._connected() as client:
             from distributed import as_completed as arrivals
 
@@ -87,15 +118,30 @@ class Executor:
                 tell("Waiting for a worker. Start one with `dask worker`.")
             # `work` may hold much data. As a task, it is sent once and outlives a dead worker.
             shared = client.submit(_Parcel(work), pure=False)
-            futures = client.map(_run, list(map(_Parcel, tasks)), work=shared, pure=False)
-            waiting = dict(zip(futures, tasks, strict=True))
-            del futures  # Dask frees a result once nothing holds its future
+            held: WeakSet[Any] = WeakSet()
+
+            def ask(method: Any, *arguments: Any, **named: Any) -> Any:
+                try:
+                    return method(*arguments, **named)
+                except Exception as error:  # Dask raises several kinds once it has no scheduler
+                    if isinstance(error, OSError) or client.status != "running":
+                        raise NimcoreError(_LOST) from error
+                    raise
+
+            def submit(tasks: Sequence[Any]) -> Any:
+                futures = ask(client.map, _run, list(map(_Parcel, tasks)), work=shared, pure=False)
+                held.update(futures)
+                return futures
+
+            def threads() -> int:
+                return max(sum(ask(client.nthreads).values()), 1)
+
             try:
-                yield ((waiting.pop(done), done) for done in arrivals(waiting, loop=client.loop))
+                yield _Pool(submit, partial(arrivals, loop=client.loop), threads)
             finally:
-                if waiting and client.status == "running":
+                if held and client.status == "running":
                     with suppress(OSError):
-                        client.cancel(list(waiting))
+                        client.cancel(list(held))
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
@@ -118,6 +164,12 @@ class Executor:
             ) from error
         with client:
             yield client
+
+
+class _Pool(NamedTuple):
+    submit: Callable[[Sequence[Any]], list[Any]]  # gives a future for each task
+    arrivals: Callable[[Any], Iterator[Any]]  # gives futures as they finish
+    threads: Callable[[], int]
 
 
 class _Parcel:

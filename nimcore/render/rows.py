@@ -3,13 +3,16 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from operator import call
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
+from types import NoneType
 from typing import Any, TypeAlias
 
 from nimcore.render.records import to_json
 
 Record: TypeAlias = Mapping[str, Any]
+# Some rows of a table, after the names of their columns.
+Page: TypeAlias = tuple[Sequence[str], Sequence[Record]]
 
 # What TeX would obey, join or print as another sign. A row may not start with [ or *.
 _TEX_SIGNS = {sign: f"\\{sign}" for sign in "&%#_{}"} | {sign: f"{{{sign}}}" for sign in "[*-`"}
@@ -19,11 +22,33 @@ _LONGEST_TEX_CELL = 200
 
 def rows_text(form: str, columns: Sequence[str], rows: Sequence[Record]) -> str:
     """JSON has every key. The other forms have `columns`."""
+    return latex(columns, rows) if form == "latex" else "".join(pages_text(form, [(columns, rows)]))
+
+
+def pages_text(form: str, pages: Iterable[Page]) -> Iterator[str]:
+    """As `rows_text`, a page at a time, for any form but LaTeX.
+
+    A column of text widens where a page needs it. A page with other columns starts a new table.
+    """
     if form == "json":
-        return "[" + ",\n ".join(map(to_json, rows)) + "]\n"
-    if form == "text":
-        return aligned(columns, rows) + "\n"
-    return {"csv": csv_text, "markdown": markdown, "latex": latex}[form](columns, rows)
+        before = "["
+        for _, rows in pages:
+            if rows:
+                yield before + ",\n ".join(map(to_json, rows))
+                before = ",\n "
+        yield "[]\n" if before == "[" else "]\n"
+        return
+    last: Sequence[str] | None = None
+    widths: dict[str, int] = {}
+    for columns, rows in pages:
+        has_head = columns != last
+        gap, last = "\n" * (has_head and last is not None), columns
+        if form == "text":
+            yield gap + "".join(
+                line + "\n" for line in _lines(columns, rows, widths)[not has_head :]
+            )
+        else:
+            yield gap + {"csv": csv_text, "markdown": markdown}[form](columns, rows, has_head)
 
 
 def filled(columns: Sequence[str], rows: Sequence[Record], always: Sequence[str]) -> list[str]:
@@ -35,26 +60,49 @@ def filled(columns: Sequence[str], rows: Sequence[Record], always: Sequence[str]
     ]
 
 
-def csv_text(columns: Sequence[str], rows: Iterable[Record]) -> str:
+def csv_text(columns: Sequence[str], rows: Iterable[Record], has_head: bool = True) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([_no_formula(row[column]) for column in columns] for row in rows)
+    writer.writerows([columns] * has_head)
+    writer.writerows(zip(*_by_column(columns, list(rows), _no_formula), strict=True))
     return text.getvalue()
 
 
 def aligned(columns: Sequence[str], rows: Sequence[Record]) -> str:
     """Numbers stand at the right of their columns."""
-    lines = [list(columns), *([cell(row[column], "-") for column in columns] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    pads = [str.rjust if _is_numeric(column, rows) else str.ljust for column in columns]
-    return "\n".join("  ".join(map(call, pads, line, widths)).rstrip() for line in lines)
+    return "\n".join(_lines(columns, rows, {}))
 
 
-def markdown(columns: Sequence[str], rows: Sequence[Record]) -> str:
+def _lines(columns: Sequence[str], rows: Sequence[Record], widths: dict[str, int]) -> list[str]:
+    """The head and the rows. `widths` grow to fit them."""
+    cells, fields = _by_column(columns, rows, lambda value: cell(value, "-")), []
+    for column, texts in zip(columns, cells, strict=True):
+        widths[column] = max(widths.get(column, 0), len(column), *map(len, texts))
+        fields.append(f"%{'' if _is_numeric(column, rows) else '-'}{widths[column]}s")
+    layout = "  ".join(fields)
+    return [(layout % line).rstrip() for line in (tuple(columns), *zip(*cells, strict=True))]
+
+
+def markdown(columns: Sequence[str], rows: Sequence[Record], has_head: bool = True) -> str:
     rules = ["---:" if _is_numeric(column, rows) else "---" for column in columns]
-    body = ([_escaped(cell(row[column], "")) for column in columns] for row in rows)
-    return "".join(f"| {' | '.join(line)} |\n" for line in (columns, rules, *body))
+    body = zip(*_by_column(columns, rows, lambda value: _escaped(cell(value, ""))), strict=True)
+    return "".join(f"| {' | '.join(line)} |\n" for line in (*[columns, rules] * has_head, *body))
+
+
+def _by_column(
+    columns: Sequence[str], rows: Sequence[Record], write: Callable[[Any], str]
+) -> list[list[str]]:
+    """Each column's cells. Most columns have few values, and each of those is written once."""
+    written = []
+    for column in columns:
+        values = list(map(itemgetter(column), rows))
+        kinds = set(map(type, values)) - {NoneType}
+        if kinds <= {int} or kinds == {bool}:
+            texts = {value: write(value) for value in set(values)}
+            written.append(list(map(texts.__getitem__, values)))
+        else:
+            written.append(list(map(write, values)))
+    return written
 
 
 def latex(columns: Sequence[str], rows: Sequence[Record]) -> str:

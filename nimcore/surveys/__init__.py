@@ -1,6 +1,7 @@
 """Surveys: many games, and a row for each."""
 
+from nimcore.surveys.records import Record, Records
 from nimcore.surveys.rows import Row, Survey
-from nimcore.surveys.running import survey
+from nimcore.surveys.running import survey, survey_rows
 
-__all__ = ["Row", "Survey", "survey"]
+__all__ = ["Record", "Records", "Row", "Survey", "survey", "survey_rows"]

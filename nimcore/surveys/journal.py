@@ -6,23 +6,25 @@ cut short fails the check, and its game is computed again.
 
 import json
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from nimcore.base.atomic import reporting
 from nimcore.storage.folder import Folder
 from nimcore.surveys.rows import COLUMNS, Row
-from nimcore.version import VERSION
+
+# The release that laid down this form of the file.
+_FORMAT = "0.1.0"
 
 
 class Journal:
     def __init__(self, folder: Folder, upto: int) -> None:
         self.path = folder.path / "surveys" / f"upto-{upto}.journal"
-        # Rows of another version or bound fail the checksum too.
-        self._seed = zlib.crc32(f"{VERSION} {COLUMNS} {upto}".encode())
+        # Rows of another format or bound fail the checksum too.
+        self._seed = zlib.crc32(f"{_FORMAT} {COLUMNS} {upto}".encode())
 
-    def read(self, specs: Collection[str]) -> dict[str, Row]:
-        """The finished rows of `specs`."""
+    def read(self, is_wanted: Callable[[str], bool]) -> dict[str, Row]:
+        """The finished rows, by spec."""
         rows = {}
         with (
             reporting(f"read {self.path}"),
@@ -33,7 +35,7 @@ class Journal:
                 checksum, _, text = line.rstrip().partition(b" ")
                 if checksum == self._checksum(text):
                     *figures, sample = json.loads(text)
-                    if figures[0] in specs:
+                    if is_wanted(figures[0]):
                         record = dict(zip(COLUMNS, figures, strict=True))
                         rows[figures[0]] = Row(**record, sample=tuple(sample))
         return rows
@@ -41,7 +43,7 @@ class Journal:
     def add(self, rows: Iterable[Row]) -> None:
         """Keep `rows`, except failures, which the next survey tries again."""
         texts = [
-            json.dumps([*row.record().values(), row.sample], separators=(",", ":")).encode()
+            json.dumps([*row.record(COLUMNS).values(), row.sample], separators=(",", ":")).encode()
             for row in rows
             if not row.error
         ]

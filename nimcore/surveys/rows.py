@@ -1,9 +1,10 @@
 """What a survey finds."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from nimcore.errors import NimcoreError
+from nimcore.base.extras import extra
 
 # The heaps that a row keeps for its small plot.
 SAMPLE_SIZE = 120
@@ -35,6 +36,10 @@ class Row:
     error: str | None = None
     # The values at `sample_heaps(upto)`, with None for a heap that is no position.
     sample: tuple[int | None, ...] = field(default=(), repr=False)
+    # Of a finite subtraction set, and what its family's letters stand for.
+    members: tuple[int, ...] | None = field(default=None, repr=False)
+    largest: int | None = field(default=None, repr=False)
+    letters: Mapping[str, int] = field(default_factory=dict, repr=False, hash=False)
 
     @property
     def status(self) -> str:
@@ -42,29 +47,45 @@ class Row:
             return "failed"
         return "proved" if self.proved else "open" if self.has_theorem else "no-theorem"
 
-    def record(self) -> dict[str, Any]:
-        return {column: getattr(self, column) for column in COLUMNS}
+    def record(self, columns: Iterable[str] | None = None) -> dict[str, Any]:
+        """By default, with the columns that a survey of this game alone has."""
+        known = vars(self) | dict(self.letters)
+        return {column: known.get(column) for column in columns or columns_of([self])}
 
 
 COLUMNS = tuple(column.name for column in fields(Row) if column.repr)
+SET_COLUMNS = ("members", "largest")
+
+
+def columns_of(rows: Sequence[Row]) -> list[str]:
+    has_sets = any(row.largest for row in rows)
+    letters = dict.fromkeys(letter for row in rows for letter in row.letters)
+    return [*COLUMNS, *SET_COLUMNS * has_sets, *letters]
 
 
 class Survey(list[Row]):
     """A row for each game, in the order given."""
 
     def records(self) -> list[dict[str, Any]]:
-        return [row.record() for row in self]
+        columns = columns_of(self)
+        return [row.record(columns) for row in self]
 
     def to_dataframe(self) -> Any:
         """A pandas DataFrame, in which codes stay text and figures stay whole numbers."""
-        try:
-            import pandas
-        except ImportError as error:
-            raise NimcoreError("A DataFrame needs pandas. Run: pip install pandas") from error
-        kinds = dict.fromkeys(COLUMNS, "Int64") | {"proved": "bool"}
-        kinds |= dict.fromkeys(("by_parity", "has_theorem"), "boolean")
-        kinds |= dict.fromkeys(("game", "standard", "error"), "string")
-        return pandas.DataFrame(self.records(), columns=COLUMNS, dtype=object).astype(kinds)
+        return dataframe(columns_of(self), self.records())
+
+
+def dataframe(columns: Sequence[str], records: list[dict[str, Any]]) -> Any:
+    pandas = extra("pandas", "A DataFrame", "pandas")
+    kinds = {
+        "proved": "bool",
+        "by_parity": "boolean",
+        "has_theorem": "boolean",
+        "members": "object",
+    }
+    kinds |= dict.fromkeys(("game", "outcome_game", "standard", "error"), "string")
+    frame = pandas.DataFrame(records, columns=columns, dtype=object)
+    return frame.astype({column: kinds.get(column, "Int64") for column in columns})
 
 
 def sample_heaps(upto: int) -> list[int]:

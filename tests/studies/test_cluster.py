@@ -42,6 +42,12 @@ def test_a_scheduler_gives_the_same_rows(cli, client):
     assert len(json.loads(there)) == 9
 
 
+def test_a_family_gives_the_same_rows_and_records(client):
+    for records in (False, True):
+        here = nimcore.survey("subsets:1-9", records=records)
+        assert nimcore.survey("subsets:1-9", records=records, client=client, resume=False) == here
+
+
 def test_a_worker_killed_midway_changes_no_row(client, workers_store):
     victim = min(client.run(os.getpid).values())
     killed_at = []

@@ -1,0 +1,197 @@
+"""One task of a survey of families: a block of sets, which go through the kernels together.
+
+The few that the kernels leave go the way of any other game, and the rows are the same either way.
+"""
+
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from nimcore.base.arrays import Values
+from nimcore.base.executors import Executor
+from nimcore.base.jobs import SLICE_SECONDS, Job, OutOfTime, running_time
+from nimcore.kernels.sets import LARGEST_MOVE, MOST_HEAPS
+from nimcore.surveys.classes import GameClass, survey_class
+from nimcore.surveys.families import SetFamily, with_set
+from nimcore.surveys.rows import SAMPLE_SIZE, Row
+
+Result = TypeVar("Result")
+
+# A cluster takes some milliseconds to hand out a task.
+_CLUSTER_SECONDS = 1.0
+# Sets for one call of the kernels: enough to hide Python's share, with 200 heaps for most sets.
+_MOST_AT_ONCE = 1 << 16
+
+
+class Block(NamedTuple):
+    """Sets `start` to `stop` - 1 of the family with that index."""
+
+    family: int
+    start: int
+    stop: int
+
+
+class Work(NamedTuple):
+    """What all the blocks of a survey share. The rows of `done` are not computed again."""
+
+    families: Sequence[SetFamily]
+    upto: int
+    done: Collection[str] = ()
+
+
+class Settled(NamedTuple):
+    """A block's sets: which are `new` to the survey, and which of those the kernels have done."""
+
+    sets: Values
+    new: Values
+    is_quick: Values
+    periods: Values  # of the values and the outcomes, for each quick set; 0 if open
+
+
+class Figures(NamedTuple):
+    """A block's rows, in a tenth of the room. `slow` has those that took the other way."""
+
+    settled: Settled
+    figures: Values
+    samples: Values
+    slow: dict[str, Row]
+
+
+def in_blocks(
+    executor: Executor,
+    task: Callable[[Work, Block, Job], Result],
+    work: Work,
+    first: tuple[int, int] = (0, 0),
+    longest: int = 1 << 24,
+) -> Generator[tuple[Block, Result], None, None]:
+    """Each block's result, in order, from a family and a set in it. Blocks are sized by speed."""
+    length, seconds = 1, _CLUSTER_SECONDS if executor.is_cluster else SLICE_SECONDS
+
+    def blocks() -> Iterator[Block]:
+        family, start = first
+        while family < len(work.families):
+            count = work.families[family].count
+            while start < count:
+                block = Block(family, start, min(start + length, count))
+                yield block
+                start = block.stop
+            family, start = family + 1, 0
+
+    with closing(executor.in_order(partial(_timed, task, work), blocks())) as results:
+        for block, (result, took) in results:
+            count = block.stop - block.start
+            in_time = max(int(count * seconds / max(took, 1e-6)), 1)
+            if took > seconds:
+                length = in_time
+            else:  # a short block shows mostly the cost of starting one
+                length = min(max(length, min(in_time, 16 * count)), longest)
+            yield block, result
+
+
+def _timed(task: Callable[..., Result], work: Work, block: Block, job: Job) -> tuple[Result, float]:
+    began = running_time()
+    return task(work, block, job), running_time() - began
+
+
+def pieces(block: Block, job: Job) -> Iterator[Block]:
+    for start in range(block.start, block.stop, _MOST_AT_ONCE):
+        job.watch()
+        yield Block(block.family, start, min(start + _MOST_AT_ONCE, block.stop))
+
+
+def settle(work: Work, block: Block) -> Settled:
+    from nimcore.kernels.sets.periods import find_periods
+
+    family = work.families[block.family]
+    sets = family.sets(block.start, block.stop)
+    new = np.ones(len(sets), bool)
+    for earlier in work.families[: block.family]:
+        if family.may_meet(earlier):
+            new &= ~earlier.holds(sets, family.ending)
+    is_quick = new & (sets[:, -1] <= LARGEST_MOVE) & (family.ending in ("", ":outcomes"))
+    periods = find_periods(chosen(sets, is_quick), _heaps(work), bool(family.ending))
+    if work.upto >= MOST_HEAPS and not (is_proved := periods[:, 0] > 0).all():
+        is_quick[is_quick], periods = is_proved, periods[is_proved]
+    return Settled(sets, new, is_quick, periods)
+
+
+def chosen(sets: Values, which: Values) -> Values:
+    return sets if which.all() else sets[which]
+
+
+def slow_rows(work: Work, block: Block, settled: Settled, job: Job) -> Iterator[Row]:
+    family = work.families[block.family]
+    for game in map(family.game, settled.sets[settled.new & ~settled.is_quick].tolist()):
+        if game.spec not in work.done:
+            alone = GameClass(game, {game: 0})
+            try:
+                (row,) = survey_class(alone, job, work.upto, 1)
+            except OutOfTime:
+                raise
+            except Exception as error:
+                (row,) = alone.failed(error)
+            yield with_set(row, game)
+
+
+def block_figures(work: Work, block: Block, job: Job) -> Figures:
+    from nimcore.kernels.sets.figures import find_figures
+
+    settled, is_outcomes = settle(work, block), bool(work.families[block.family].ending)
+    quick = chosen(settled.sets, settled.is_quick)
+    found = find_figures(quick, settled.periods, _heaps(work), SAMPLE_SIZE, is_outcomes)
+    return Figures(settled, *found, {row.game: row for row in slow_rows(work, block, settled, job)})
+
+
+def rows_of(family: SetFamily, block: Block, found: Figures, slow: dict[str, Row]) -> Iterator[Row]:
+    """`slow` has the rows that `found` lacks."""
+    sets, new, is_quick, periods = found.settled
+    numbers = np.column_stack([np.where(periods, periods, -1), found.figures])
+    quick = zip(np.ma.masked_less(numbers, 0).tolist(), found.samples, strict=True)
+    letters = family.letters(block.start, block.stop)
+    for given, is_new, has_figures, choice in zip(
+        sets.tolist(), new, is_quick, letters, strict=True
+    ):
+        if not is_new:
+            continue
+        members = tuple(dict.fromkeys(given))
+        spec = family.spec(members)
+        if not has_figures:
+            yield replace(
+                found.slow.get(spec) or slow[spec],
+                members=members,
+                largest=members[-1],
+                letters=choice,
+            )
+            continue
+        figures, sample = next(quick)
+        period, outcome_period, preperiod, outcome_preperiod, upto, *counts = figures
+        largest_value, max_at, mask, rare, last_rare = counts
+        yield Row(
+            spec,
+            proved=period is not None,
+            preperiod=preperiod,
+            period=period,
+            saltus=None if period is None else 0,
+            upto=upto,
+            max=largest_value,
+            max_at=max_at,
+            mask=mask,
+            by_parity=None if mask is None else False,
+            rare=rare,
+            last_rare=last_rare,
+            outcome_preperiod=outcome_preperiod,
+            outcome_period=outcome_period,
+            has_theorem=True,
+            sample=tuple(sample[: upto + 1].tobytes()),
+            members=members,
+            largest=members[-1],
+            letters=choice,
+        )
+
+
+def _heaps(work: Work) -> int:
+    return min(work.upto + 1, MOST_HEAPS)

@@ -1,0 +1,185 @@
+"""Families of subtraction sets, which are numbered and never listed whole."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from nimcore.base.arrays import Values
+from nimcore.games import Game
+from nimcore.games import game as parse_game
+from nimcore.games.families.subtraction import Subtraction
+from nimcore.games.numbersets import NumberSet
+from nimcore.surveys.rows import Row
+
+# A row lists no more members than this.
+_MOST_LISTED = 1000
+
+_RUN = re.compile(r"-[0-9-]+-|-")
+
+
+@dataclass(frozen=True)
+class SetFamily(ABC):
+    """`ending` follows each set's spec, as `:misere` does."""
+
+    ending: str
+
+    @property
+    @abstractmethod
+    def count(self) -> int: ...
+
+    @abstractmethod
+    def sets(self, start: int, stop: int) -> Values:
+        """A row of ascending 32-bit members for each set. A member may repeat."""
+
+    @property
+    def definition(self) -> list[Any]:
+        """All that decides the sets and their order."""
+        return [getattr(self, part.name) for part in fields(self)]
+
+    @property
+    def letter_names(self) -> list[str]:
+        return []
+
+    def letters(self, start: int, stop: int) -> list[dict[str, int]]:
+        """What was chosen to make each set."""
+        return [{} for _ in range(start, stop)]
+
+    def holds(self, sets: Values, ending: str) -> Values:
+        """Which of `sets` have their rows here, so that a later pattern does not repeat them."""
+        return np.zeros(len(sets), bool)
+
+    def may_meet(self, earlier: "SetFamily") -> bool:
+        """Whether sets that `earlier` holds are to be left out here."""
+        return False
+
+    def games(self) -> Iterator[Game]:
+        return map(self.game, self.sets(0, self.count).tolist())
+
+    def game(self, members: Iterable[int]) -> Game:
+        return parse_game(f"sub:{','.join(map(str, members))}{self.ending}")
+
+    def spec(self, members: Iterable[int]) -> str:
+        """That of `game`, in a tenth of the time. No member may repeat."""
+        text, last = "", -1
+        for member in members:
+            text += f"-{member}" if member == last + 1 else f",{member}"
+            last = member
+        runs = _RUN.sub(lambda between: "," if between[0] == "-" else "-", text[1:])
+        return f"sub:{runs}{self.ending}"
+
+
+@dataclass(frozen=True)
+class Subsets(SetFamily):
+    """The subsets of one `size`, in lexicographic order."""
+
+    moves: tuple[int, ...]
+    size: int
+
+    @property
+    def count(self) -> int:
+        return math.comb(len(self.moves), self.size)
+
+    def sets(self, start: int, stop: int) -> Values:
+        from nimcore.kernels.sets.choosing import subsets_from
+
+        return subsets_from(self._places(start), self._moves, stop - start)
+
+    def games(self) -> Iterator[Game]:
+        return map(self.game, combinations(self.moves, self.size))
+
+    def holds(self, sets: Values, ending: str) -> Values:
+        if ending != self.ending or sets.shape[1] < self.size:
+            return super().holds(sets, ending)
+        sizes = 1 + np.count_nonzero(np.diff(sets), axis=1)
+        held: Values = (sizes == self.size) & np.isin(sets, self._moves).all(axis=1)
+        return held
+
+    def may_meet(self, earlier: SetFamily) -> bool:
+        return isinstance(earlier, Subsets) and earlier.size == self.size
+
+    def _places(self, index: int) -> list[int]:
+        """Where among `moves` the members of set number `index` are."""
+        places, after, moves = [], self.count - 1 - index, len(self.moves)
+        for left in range(self.size, 0, -1):
+            past = bisect_left(range(moves), after + 1, key=lambda n: math.comb(n, left)) - 1
+            places.append(moves - 1 - past)
+            after -= math.comb(past, left)
+        return places
+
+    @cached_property
+    def _moves(self) -> Values:
+        return np.array(self.moves, np.int32)
+
+
+@dataclass(frozen=True)
+class Lettered(SetFamily):
+    """A set for each choice of the letters. The last letter changes fastest.
+
+    A member is a multiple of each letter, and then a number to add.
+    """
+
+    choices: tuple[tuple[str, tuple[int, ...]], ...]
+    members: tuple[tuple[int, ...], ...]
+
+    @property
+    def count(self) -> int:
+        return math.prod(len(numbers) for _, numbers in self.choices)
+
+    def sets(self, start: int, stop: int) -> Values:
+        members = np.array(self.members, np.int64).T
+        return np.sort((self._chosen(start, stop) @ members[:-1] + members[-1]).astype(np.int32))
+
+    @property
+    def letter_names(self) -> list[str]:
+        return [name for name, _ in self.choices]
+
+    def letters(self, start: int, stop: int) -> list[dict[str, int]]:
+        names = self.letter_names
+        return [dict(zip(names, row, strict=True)) for row in self._chosen(start, stop).tolist()]
+
+    def _chosen(self, start: int, stop: int) -> Values:
+        places = np.unravel_index(np.arange(start, stop), list(map(len, self._numbers)))
+        return np.column_stack(list(map(np.take, self._numbers, places)))
+
+    @cached_property
+    def _numbers(self) -> list[Values]:
+        return [np.array(numbers, np.int64) for _, numbers in self.choices]
+
+
+@dataclass(frozen=True)
+class Listed(SetFamily):
+    """Sets that were named one by one."""
+
+    members: Sequence[tuple[int, ...]]
+
+    @property
+    def count(self) -> int:
+        return len(self.members)
+
+    def sets(self, start: int, stop: int) -> Values:
+        width = max(map(len, chosen := self.members[start:stop]))
+        return np.array([one + one[-1:] * (width - len(one)) for one in chosen], np.int32)
+
+
+def set_of(game: Game) -> NumberSet | None:
+    """The moves of a finite `sub:` game, however it ends."""
+    rules = game.heap_game() if game.spec.startswith("sub:") else None
+    return rules.takes if isinstance(rules, Subtraction) else None
+
+
+def members_of(game: Game) -> tuple[int, ...] | None:
+    moves = set_of(game)
+    return tuple(moves) if moves and len(moves) <= _MOST_LISTED else None
+
+
+def with_set(row: Row, game: Game) -> Row:
+    moves = set_of(game)
+    return replace(row, members=members_of(game), largest=moves.largest) if moves else row

@@ -1,0 +1,138 @@
+"""The longest periods among the sets of each largest move."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict, astuple, dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from nimcore.base.atomic import replacing, reporting
+from nimcore.base.jobs import Job
+from nimcore.errors import NimcoreError
+from nimcore.storage.folder import Folder
+from nimcore.surveys.blocks import Block, Work, chosen, pieces, settle, slow_rows
+from nimcore.surveys.rows import Row, dataframe
+
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """Of the `sets` with this `largest` move, the first with the longest period of values, and
+    of outcomes. The `open` ones are not proved by the survey's bound, and may have longer."""
+
+    largest: int
+    sets: int = 0
+    period: int | None = None
+    game: str | None = None
+    outcome_period: int | None = None
+    outcome_game: str | None = None
+    open: int = 0
+
+    def __add__(self, later: "Record") -> "Record":
+        both = replace(self, sets=self.sets + later.sets, open=self.open + later.open)
+        if (later.period or 0) > (self.period or 0):
+            both = replace(both, period=later.period, game=later.game)
+        if (later.outcome_period or 0) > (self.outcome_period or 0):
+            both = replace(
+                both, outcome_period=later.outcome_period, outcome_game=later.outcome_game
+            )
+        return both
+
+    def record(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+RECORD_COLUMNS = tuple(column.name for column in fields(Record))
+
+
+class Records(list[Record]):
+    """A record for each largest move, ascending."""
+
+    def records(self) -> list[dict[str, Any]]:
+        return [record.record() for record in self]
+
+    def to_dataframe(self) -> Any:
+        return dataframe(RECORD_COLUMNS, self.records())
+
+
+def merge(best: dict[int, Record], later: Iterable[Record]) -> None:
+    for record in later:
+        best[record.largest] = best[record.largest] + record if record.largest in best else record
+
+
+def record_of(row: Row) -> Record:
+    if row.error or row.largest is None:
+        raise NimcoreError(f"{row.game} failed: {row.error}")
+    values = row.period, row.game if row.period else None
+    # In misère play the values are outcomes.
+    period = row.outcome_period or row.period
+    return Record(
+        row.largest, 1, *values, period, row.game if period else None, int(not row.proved)
+    )
+
+
+def block_records(work: Work, block: Block, job: Job) -> list[Record]:
+    from nimcore.kernels.sets.choosing import longest_periods
+
+    family = work.families[block.family]
+    best: dict[int, Record] = {}
+    for piece in pieces(block, job):
+        settled = settle(work, piece)
+        sets, periods = chosen(settled.sets, settled.is_quick), settled.periods
+        table, found = longest_periods(sets, periods), []
+        for largest in np.flatnonzero(table[:, 0]).tolist():
+            count, unproved, *indices = table[largest].tolist()
+            holders: list[Any] = [largest, count]
+            for kind, index in enumerate(indices):
+                period = int(periods[index, kind]) or None
+                holders += period, period and family.spec(dict.fromkeys(sets[index].tolist()))
+            found.append(Record(*[*holders, unproved]))
+        merge(best, found)
+        merge(best, map(record_of, slow_rows(work, piece, settled, job)))
+    return list(best.values())
+
+
+class Checkpoint:
+    """How far the search through some families has come, and the best so far."""
+
+    def __init__(self, folder: Folder, work: Work) -> None:
+        self._name = _digest([_FORMAT, work.upto, [family.definition for family in work.families]])
+        self.path = folder.path / "surveys" / f"records-{self._name}.json"
+        # The next family and the next set in it, and the records before that. The pair is
+        # replaced whole, so that Ctrl-C cannot part them.
+        self.reached: tuple[tuple[int, int], dict[int, Record]] = (0, 0), {}
+
+    def add(self, block: Block, found: list[Record]) -> None:
+        best = dict(self.reached[1])
+        merge(best, found)
+        self.reached = (block.family, block.stop), best
+
+    def load(self) -> None:
+        """A damaged file counts as none."""
+        with (
+            reporting(f"read {self.path}"),
+            suppress(FileNotFoundError, ValueError, RecursionError),
+        ):
+            match json.loads(self.path.read_bytes()):
+                case {"next": [family, start], "records": records, "checksum": checksum}:
+                    if checksum == _digest([self._name, [family, start], records]):
+                        self.reached = (family, start), {one[0]: Record(*one) for one in records}
+
+    def save(self) -> None:
+        place, best = self.reached
+        records = list(map(astuple, best.values()))
+        content = {"format": _FORMAT, "next": place, "records": records}
+        content["checksum"] = _digest([self._name, place, records])
+        with reporting(f"write {self.path}"):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(self.path, self.path.with_suffix(f".{os.urandom(6).hex()}.draft")) as file:
+            file.write(json.dumps(content).encode())
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, separators=(",", ":")).encode()).hexdigest()[:16]
