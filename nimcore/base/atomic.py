@@ -44,9 +44,15 @@ def replacing(path: Path, draft: Path) -> Iterator[BinaryIO]:
             with draft.open("wb") as file:
                 yield file
                 sync(file)
-            _rename(draft, path)
+            put_in_place(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def put_in_place(draft: Path, path: Path) -> None:
+    """Give a durable `draft` the name `path`."""
+    with reporting(f"write {path}"):
+        _rename(draft, path)
     _sync_folder(path.parent)
 
 

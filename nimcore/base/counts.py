@@ -21,3 +21,9 @@ def roughly(count: int) -> str:
     if count >= UNCOUNTABLE:
         return "over 10^99"
     return f"{count:,}" if count < 10**24 else f"about 10^{math.log10(count):.0f}"
+
+
+def byte_text(count: int) -> str:
+    """Such as 980 bytes, or 1.5 GB."""
+    power = min((len(str(count)) - 1) // 3, 5)
+    return f"{count / 1000**power:.1f} {' kMGTP'[power]}B" if power else f"{count} bytes"

@@ -31,15 +31,27 @@ def _named(context: click.Context, argument: click.Parameter, given: Any) -> Any
     return tuple(map(named, given)) if isinstance(given, tuple) else given and named(given)
 
 
+def _game_names(context: click.Context, argument: click.Parameter, start: str) -> list[Any]:
+    from click.shell_completion import CompletionItem
+
+    from nimcore.games.registry import EXAMPLES
+
+    names = [CompletionItem(spec) for spec in EXAMPLES if spec.startswith(start.lower())]
+    return names or [CompletionItem(start, "file")]  # such as rules.py
+
+
 def games(name: str, **settings: Any) -> Decorator:
     """An argument for specs or patterns, by default many. `rules.py:Mark` becomes its `Game`."""
-    return click.argument(name, callback=_named, **{"nargs": -1} | settings)
+    return click.argument(
+        name, callback=_named, shell_complete=_game_names, **{"nargs": -1} | settings
+    )
 
 
 game = games("game", nargs=1)
 store = click.option(
     "--store",
     metavar="FOLDER",
+    shell_complete=click.Path(file_okay=False).shell_complete,
     help="Where tables are kept. Default: $NIMCORE_STORE, else your data folder.",
 )
 threads = count("--threads", "Default: every core that this process may use.")
@@ -49,6 +61,9 @@ time = click.option("--time", metavar="TIME", help="Stop after this long, such a
 def output(meaning: str, **settings: Any) -> Decorator:
     kind = click.Path(readable=False)  # so that a shell completes file names
     return click.option("--output", "-o", metavar="FILE", type=kind, help=meaning, **settings)
+
+
+deep = click.option("--deep", is_flag=True, help="Check each file as `verify --deep` does.")
 
 
 def upto(meaning: str, default: str | None = None) -> Decorator:

@@ -4,7 +4,9 @@ import http.client
 import json
 import os
 import re
-from contextlib import suppress
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 from urllib.parse import quote, urlsplit
 
@@ -18,6 +20,10 @@ from nimcore.errors import BadInput, NotKnown, StoreError, TooLarge
 _ERRORS = {400: BadInput, 404: NotKnown, 413: TooLarge}
 _LONGEST_ADDRESS = 60_000
 _OPEN_CONNECTIONS = 32
+
+
+class Unreachable(StoreError):
+    """No reply came, or only a proxy's word that the server is away."""
 
 
 class _FinalResponse(http.client.HTTPResponse):
@@ -85,6 +91,29 @@ class Connections:
         self, route: str, query: dict[str, Any], body: bytes = b""
     ) -> urllib3.BaseHTTPResponse:
         """The reply if it is a success, and else the error that a local store would raise."""
+        headers = {"Content-Type": "application/json"} if body else {}
+        return self._send(route, query, headers, body)
+
+    @contextmanager
+    def stream(
+        self, route: str, query: dict[str, Any], headers: dict[str, str]
+    ) -> Iterator[urllib3.BaseHTTPResponse]:
+        """As `request`, but the body is still to be read, and may be the part that was asked."""
+        reply = self._send(route, query, headers, is_whole=False)
+        try:
+            yield reply
+        finally:
+            reply.close()
+            reply.release_conn()
+
+    def _send(
+        self,
+        route: str,
+        query: dict[str, Any],
+        headers: dict[str, str],
+        body: bytes = b"",
+        is_whole: bool = True,
+    ) -> urllib3.BaseHTTPResponse:
         asked = "&".join([f"{name}={quote(str(value), ',:')}" for name, value in query.items()])
         if len(asked) > _LONGEST_ADDRESS:
             raise TooLarge("That is too long to send to a server. Use a local store.")
@@ -95,18 +124,18 @@ class Connections:
                 "POST" if body else "GET",
                 f"{self.url}/v1/{route}?{asked}",
                 body=body or None,
-                headers={"Content-Type": "application/json"} if body else {},
+                headers=headers,
                 retries=_RETRY,
+                preload_content=is_whole,
             )
         except HTTPError as error:
             cause = getattr(error, "reason", error)
-            raise StoreError(
-                f"Could not reach {self.url}: {cause.__cause__ or cause}. "
-                "Is `nimcore serve` running there?"
-            ) from error
-        if reply.status != 200:
+            raise self._unreachable(cause.__cause__ or cause) from error
+        if reply.status in (502, 503, 504):
+            raise self._unreachable(f"its proxy answers {reply.status}")
+        if reply.status not in ((200,) if is_whole else (200, 206)):
             if not (message := self._parse(reply).get("error")):
-                raise self._stranger()
+                raise self.stranger()
             raise _ERRORS.get(reply.status, StoreError)(message)
         return reply
 
@@ -114,7 +143,14 @@ class Connections:
         with suppress(ValueError):
             if isinstance(record := json.loads(reply.data.decode()), dict):
                 return record
-        raise self._stranger()
+        raise self.stranger()
 
-    def _stranger(self) -> StoreError:
+    def _unreachable(self, cause: object) -> Unreachable:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            advice = "If you trust its certificate, name that file in $SSL_CERT_FILE."
+        else:
+            advice = "Is `nimcore serve` running there?"
+        return Unreachable(f"Could not reach {self.url}: {cause}. {advice}")
+
+    def stranger(self) -> StoreError:
         return StoreError(f"{self.url} did not answer as nimcore does. Check the address.")

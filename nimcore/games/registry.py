@@ -1,6 +1,7 @@
 """From any spelling of a spec to its game."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from importlib import import_module
 from typing import NamedTuple
@@ -50,6 +51,10 @@ FAMILIES = (
     Family("blocking", "blocking:moves=1-5:blocks=2", "The opponent first bans some amounts."),
     Family("coin", "coin:mover=1,2:other=1-3", "Two secret numbers are taken. Also :random."),
 )
+# What a shell offers for a game.
+EXAMPLES = sorted(
+    {*NAMES, "nim", *(family.example for family in FAMILIES), *(f"sub:{name}" for name in SETS)}
+)
 _PARSERS = [custom.parse, large_sets.parse]
 _PARSERS += [import_module(f"nimcore.games.families.{family.file}").parse for family in FAMILIES]
 
@@ -77,6 +82,13 @@ def parse_spec(spec: "str | Game") -> Game:
         )
     _check_length(spec)
     return _parse(spec)
+
+
+def games_in(given: "str | Game | Iterable[str | Game] | None") -> list[Game]:
+    """The games of one spec, of several or of none, each once."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [] if given is None else [given]
+    return list(dict.fromkeys(map(game, given)))
 
 
 def split_options(text: str) -> tuple[str, list[str]]:

@@ -44,9 +44,17 @@ def is_proved(values: Table, period: Period) -> bool:
     """Whether all the values repeat as a plausible `period` says, and prove just that."""
     if not _repeats(values, period, period.preperiod, len(values) - period.period):
         return False
-    game = values.game
-    needed = None if period.saltus else game.proof_length(period.preperiod, period.period)
-    return find_period(game, values[:needed]) == period
+    return find_period(values.game, values[: proving_length(values, period)]) == period
+
+
+def proving_length(values: Table, period: Period) -> int:
+    """How many of the first values prove `period`. For a saltus, up to twice the fewest."""
+    if not period.saltus:
+        return values.game.proof_length(period.preperiod, period.period) or len(values)
+    length = period.preperiod + 2 * period.period
+    while length < len(values) and find_period(values.game, values[:length]) != period:
+        length *= 2
+    return min(length, len(values))
 
 
 def _repeats(values: Table, period: Period, start: int, stop: int) -> bool:
