@@ -15,8 +15,7 @@ import numpy as np
 from nimcore.base.arrays import Values
 from nimcore.base.atomic import replacing, reporting, write_pieces
 from nimcore.errors import BadInput, DamagedTable, StoreError
-from nimcore.games import Game
-from nimcore.games import game as parse_game
+from nimcore.games import Game, parse_spec
 from nimcore.storage.file_sources import Extent
 from nimcore.storage.guards import MALFORMED, open_hdf5, text_attribute
 from nimcore.storage.open_files import Stamp, changed, stamp
@@ -114,7 +113,7 @@ class Envelope(NamedTuple):
     def _game(self, file: h5py.File, path: Path, game: Game | None) -> Game:
         spec = text_attribute(file, "game")
         try:
-            game = game or parse_game(spec)
+            game = game or parse_spec(spec)
         except BadInput as error:
             raise DamagedTable(f"{path} holds a game that this nimcore lacks. {error}") from error
         if spec != game.spec:

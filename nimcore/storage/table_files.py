@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nimcore.games import Game
+from nimcore.games.families.large_sets import kept_moves, restore_moves
 from nimcore.storage.envelope import Contents, Envelope, checksum, checksum_of
 from nimcore.storage.file_sources import Extent, FileSource, MappedSource
 from nimcore.storage.open_files import Stamp, changed
@@ -43,7 +44,10 @@ def write_table(table: Table, path: Path, draft: Path) -> None:
         attributes |= vars(table.period)
     if table.invalid is not None:
         attributes["invalid"] = table.invalid
-    TABLE.write(path, draft, table.game, attributes, {table.game.value_kind.name: table.values})
+    datasets = {table.game.value_kind.name: table.values}
+    if (moves := kept_moves(table.game)) is not None:
+        datasets["moves"] = np.asarray(moves, np.uint32)
+    TABLE.write(path, draft, table.game, attributes, datasets)
 
 
 def read_table(path: Path, game: Game | None = None) -> Table:
@@ -89,6 +93,7 @@ def _relocated(path: Path, game: Game, before: Stamp) -> Extent:
 
 def _table(path: Path, contents: Contents, source: Source | None = None) -> Table:
     game, period = contents.game, contents.period()
+    restore_moves(game, lambda: contents.array("moves").astype(np.uint32).tobytes())
     values = source or contents.array(game.value_kind.name)
     if not values.shape or 0 in values.shape or values.dtype.kind != game.value_kind.cell:
         raise TABLE.damaged(path, "its dataset is empty or of the wrong type")
