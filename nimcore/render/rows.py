@@ -18,6 +18,8 @@ Page: TypeAlias = tuple[Sequence[str], Sequence[Record]]
 _TEX_SIGNS = {sign: f"\\{sign}" for sign in "&%#_{}"} | {sign: f"{{{sign}}}" for sign in "[*-`"}
 _TEX_SIGNS |= {sign: f"\\texttt{{\\char{ord(sign)}}}" for sign in '\\^~$<>|"'}
 _LONGEST_TEX_CELL = 200
+# A longer cell pushes its own row aside, and no other.
+_WIDEST_COLUMN = 60
 
 
 def rows_text(form: str, columns: Sequence[str], rows: Sequence[Record]) -> str:
@@ -77,7 +79,8 @@ def _lines(columns: Sequence[str], rows: Sequence[Record], widths: dict[str, int
     """The head and the rows. `widths` grow to fit them."""
     cells, fields = _by_column(columns, rows, lambda value: cell(value, "-")), []
     for column, texts in zip(columns, cells, strict=True):
-        widths[column] = max(widths.get(column, 0), len(column), *map(len, texts))
+        lengths = (length for length in set(map(len, texts)) if length <= _WIDEST_COLUMN)
+        widths[column] = max(widths.get(column, 0), len(column), *lengths)
         fields.append(f"%{'' if _is_numeric(column, rows) else '-'}{widths[column]}s")
     layout = "  ".join(fields)
     return [(layout % line).rstrip() for line in (tuple(columns), *zip(*cells, strict=True))]

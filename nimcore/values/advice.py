@@ -56,8 +56,8 @@ def command(verb: str, game: Game | None, *options: object, store: Path | None) 
     words = list(map(str, options))
     if store is not None and store != Path(os.path.abspath(default_store().expanduser())):
         words += ["--store", str(store)]
-    if game is None or game.spec is not None:
-        return join(["nimcore", verb, *([str(game.spec)] if game else []), *words])
+    if game is None or game.argument is not None:
+        return join(["nimcore", verb, *([str(game.argument)] if game else []), *words])
     keywords = [
         f"{name[2:]}={value!r}" for name, value in zip(words[::2], words[1::2], strict=True)
     ]

@@ -58,3 +58,32 @@ def test_two_first_runs_compile_at_once_and_a_damaged_cache_heals(tmp_path, monk
     results.append(run(*command, tmp_path / "d"))
     assert "Compiling" in results[-1][1]
     assert [json.loads(out)["period"] for out, _ in results] == [7] * 4
+
+
+def test_the_cache_gives_no_other_processor_s_code_and_no_stale_code(tmp_path, monkeypatch):
+    monkeypatch.setenv("NIMCORE_CACHE", str(cache := tmp_path / "cache"))
+    monkeypatch.setenv("NUMBA_CACHE_LOCATOR_CLASSES", "InTreeCacheLocator")
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    (home := tmp_path / "own").mkdir()
+    (home / "outer.py").write_text(
+        "from inner import step\n"
+        "from nimcore.kernels.runtime.compiling import kernel\n"
+        "stepped = kernel(lambda heap: step(heap))\n"
+        "print(stepped(1), sum(stepped.stats.cache_hits.values()))\n"
+    )
+
+    def result_and_hits(gain):
+        (home / "inner.py").write_text(
+            "from nimcore.kernels.runtime.compiling import helper\n"
+            f"step = helper(lambda heap: heap + {gain})\n"
+        )
+        return python(home / "outer.py").split()
+
+    assert [result_and_hits(1), result_and_hits(1)] == [["2", "0"], ["2", "1"]]
+    (native,) = cache.rglob("*.nbc")
+    monkeypatch.setenv("NUMBA_CPU_NAME", "generic")
+    assert result_and_hits(1) == ["2", "0"]
+    (generic,) = set(cache.rglob("*.nbc")) - {native}
+    generic.write_bytes(native.read_bytes())
+    assert result_and_hits(1) == ["2", "0"]
+    assert result_and_hits(5) == ["6", "0"]

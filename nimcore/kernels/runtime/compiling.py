@@ -1,22 +1,19 @@
 """Compiling kernels once for each machine."""
 
-import hashlib
-import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
-from platformdirs import user_cache_dir
+from numba.core import event
 
 from nimcore.base import jobs
+from nimcore.kernels.runtime.cache import KernelCache, cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,22 +26,16 @@ _COMPILER_BYTES = 3 << 26
 
 # Set by a program that is about to exit, so that none of its threads waits for the compiler.
 abandoned = threading.Event()
-_naming_cache = threading.Lock()
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, for calls from Python. It releases the GIL."""
     compiled = numba.njit(**_OPTIONS)(function)
-    if not numba.config.DISABLE_JIT and (folder := _cache_folder(_home(function))):
-        # Numba has no argument for the folder; the cache reads this setting as it is made.
-        with _naming_cache:
-            usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-            try:
-                with suppress(OSError, RuntimeError):
-                    compiled._cache = _SharedCache(function)
-            finally:
-                numba.config.CACHE_DIR = usual
-    if not numba.config.DISABLE_JIT:
+    home = Path(function.__code__.co_filename).parent
+    # Numba's private attributes. Where one is missing, the kernel only lacks that comfort.
+    if hasattr(compiled, "_cache") and (folder := cache_folder(home)):
+        compiled._cache = KernelCache(function, folder)
+    if hasattr(compiled, "_compile_for_args"):
         compiled._compile_for_args = partial(_aside, compiled._compile_for_args)
     return cast(Function, compiled)
 
@@ -82,7 +73,7 @@ def inlined(function: Function) -> Function:
 
 def _for_kernels(function: Function, options: dict[str, bool]) -> Function:
     compiled = numba.njit(**_OPTIONS, **options, no_cpython_wrapper=True)(function)
-    if not numba.config.DISABLE_JIT:
+    if hasattr(compiled, "get_call_template"):
         # Numba would compile it again for each constant that it is called with.
         template = compiled.get_call_template
         compiled.get_call_template = lambda kinds, named: template(
@@ -102,46 +93,6 @@ def seldom_called(_: Any) -> Any:
     return numba.types.void(), emit
 
 
-def _home(function: Callable[..., Any]) -> Path:
-    return Path(function.__code__.co_filename).parent
-
-
-@cache
-def _cache_folder(home: Path) -> Path | None:
-    """A folder named by all the sources that a kernel in `home` may call, since Numba misses
-    changes in other files."""
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for source in sorted({*Path(__file__).parent.glob("*.py"), *home.glob("*.py")}):
-        digest.update(source.read_bytes())
-    base = os.environ.get("NIMCORE_CACHE") or numba.config.CACHE_DIR
-    folder = Path(base or user_cache_dir("nimcore", appauthor=False)) / digest.hexdigest()[:16]
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return folder if os.access(folder, os.W_OK) else None
-
-
-class _SharedCache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's cache, made safe for racing processes, damaged files and a full disk."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            loaded = super().load_overload(signature, context)
-        except Exception:  # unpickling a damaged file may raise anything
-            with suppress(OSError):
-                self.flush()
-            return None
-        # The index is written first, so it may name a file that still holds other types' code.
-        wanted = tuple(getattr(signature, "args", signature))
-        return loaded if loaded and tuple(loaded.signature.args) == wanted else None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        from filelock import FileLock
-
-        # Unlocked, two processes can give one file name to the code of different integer types.
-        with suppress(OSError), FileLock(Path(self.cache_path) / "lock"):
-            super().save_overload(signature, compiled)
-
-
 class _CompileWatch(event.Listener):  # type: ignore[misc]
     """Tells the user why they wait, and adds up the time. Numba compiles one kernel at a time."""
 
@@ -153,7 +104,7 @@ class _CompileWatch(event.Listener):  # type: ignore[misc]
         if not self._told.is_set() and _is_ours(started):
             self._told.set()
             unkept = "on every run, until NIMCORE_CACHE names a writable cache folder"
-            kept = "once for this machine" if _cache_folder(_home(kernel)) else unkept
+            kept = "once for this machine" if cache_folder() else unkept
             jobs.tell(f"Compiling kernels ({kept})...")
         if not self._depth:
             self._began = perf_counter()
