@@ -41,8 +41,13 @@ class Bar:
                 unit_scale=wanted >= 10**4,
             )
         elif done < self._bar.n:  # another stage of the work begins
-            self._bar.reset()
+            self._bar.reset(wanted if self._bar.total else None)
         self._bar.update(done - self._bar.n)
+
+    def clear(self) -> None:
+        """Make room for a line of text. The bar comes back with the next report."""
+        if self._bar is not None:
+            self._bar.clear()
 
     def close(self) -> None:
         if self._bar is not None:

@@ -8,10 +8,11 @@ from pathlib import Path
 import click
 
 from nimcore.base.bars import Bar
+from nimcore.base.columns import Record, aligned
 from nimcore.base.outputs import format_of, output_path
 from nimcore.cli.options import ROW_FORMS
 from nimcore.render.records import to_json
-from nimcore.render.rows import Record, aligned, csv_text
+from nimcore.render.rows import csv_text
 
 
 def emit(form: str, record: Record, text: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from itertools import zip_longest
 
-from nimcore.render.rows import Record, cell
+from nimcore.base.columns import Record, cell
 from nimcore.version import VERSION
 
 _STYLE = """

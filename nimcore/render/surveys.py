@@ -6,9 +6,9 @@ from html import escape
 from operator import attrgetter
 
 from nimcore.render.report import report_page
-from nimcore.render.rows import Page, Record, filled, pages_text, rows_text
+from nimcore.render.rows import Page, pages_text, rows_text
 from nimcore.surveys.records import RECORD_COLUMNS, Records
-from nimcore.surveys.rows import Row, columns_of, sample_heaps
+from nimcore.surveys.rows import ALWAYS_SHOWN, Row, columns_of, sample_heaps, survey_for_reading
 
 # These need all the rows at once.
 WHOLE_FORMS = ("html", "latex")
@@ -19,7 +19,6 @@ _STATUSES = {
     "no-theorem": "with no theorem to prove a period",
     "failed": "failed",
 }
-_ALWAYS_SHOWN = ("game", "status", "preperiod", "period", "saltus", "upto", "max")
 _NOTE = (
     "Figures are over heaps 1 to upto, where a proved game's proof ends. Each plot shows evenly "
     "spaced heaps of that range, shaded from the preperiod on."
@@ -91,7 +90,7 @@ def survey_pieces(
 
 def _pages(batches: Iterable[Sequence[Row]], columns: Sequence[str]) -> Iterator[Page]:
     rows: list[Row] = []
-    shown: Sequence[str] = _ALWAYS_SHOWN
+    shown: Sequence[str] = ALWAYS_SHOWN
     for batch in batches:
         if len(rows) >= _PAGE_ROWS:
             shown, records = survey_for_reading(rows, columns, shown)
@@ -101,27 +100,11 @@ def _pages(batches: Iterable[Sequence[Row]], columns: Sequence[str]) -> Iterator
     yield survey_for_reading(rows, columns, shown)
 
 
-def survey_for_reading(
-    rows: Sequence[Row], columns: Sequence[str] = (), shown: Sequence[str] = _ALWAYS_SHOWN
-) -> tuple[list[str], list[Record]]:
-    """The letters come first. The spec shows the members, and the status what has a theorem."""
-    columns = columns or columns_of(rows)
-    letters = [column for column in columns if len(column) == 1]
-    figures = [
-        column for column in columns[2:] if column not in (*letters, "members", "has_theorem")
-    ]
-    records: list[Record] = [row.record(columns) | {"status": row.status} for row in rows]
-    return filled(["game", "status", *letters, *figures], records, shown), records
-
-
 def records_text(records: Records, form: str) -> str:
-    rows, columns = records.records(), list(RECORD_COLUMNS)
-    unproved = sum(record.open for record in records)
-    if form not in ("json", "csv") and not unproved:
-        columns.remove("open")
+    columns, rows = records.for_reading()
     if form != "html":
-        return rows_text(form, columns, rows)
-    marked = [row | {"status": "open" if row["open"] else "proved"} for row in rows]
+        return rows_text(form, RECORD_COLUMNS if form in ("json", "csv") else columns, rows)
+    marked = [{**row} | {"status": "open" if row["open"] else "proved"} for row in rows]
     return report_page("records", columns, marked, records_summary(records), _RECORDS_NOTE)
 
 

@@ -31,15 +31,16 @@ class Depth(NamedTuple):
 
 
 def witness_depth(
-    table: Table, upto: int, space: SparseSpace, whole: bool, executor: Executor, job: Job
+    table: Table, upto: int, space: SparseSpace, splits: int | None, executor: Executor, job: Job
 ) -> Depth:
+    """The search ends after about so many `splits`, or with None takes in all the heaps."""
     from nimcore.kernels.depth import deepest
 
     game, last = table.game, upto
     if period := table.period:  # past the proof, depths repeat with the values and the parity
         needed = game.proof_length(period.preperiod, period.period) or upto
         last = min(upto, needed + 2 * period.period)
-    stop = 1 + (last if whole else min(last, QUICK_HEAPS))
+    stop = 1 + (last if splits is None else min(last, QUICK_HEAPS))
     values = table[:stop].view()
     values.flags.writeable = False  # one compiled kernel then serves mapped and fresh values
     code, width = code_of(game), max(1 << int(values.max()).bit_length(), 2)
@@ -50,7 +51,7 @@ def witness_depth(
         return deepest(values, start, end, digits, int(code.unequal), common, seen)
 
     record, record_at, work, done = 0, 1, 0, 1
-    while done < stop and (whole or work < QUICK_SPLITS):
+    while done < stop and (splits is None or work < splits):
         starts = range(done, stop, _BLOCK)[:_BLOCKS_AT_ONCE]
         for _, (depth, at, tried) in sorted(executor.map(search, starts)):
             work += tried * len(code.splits)

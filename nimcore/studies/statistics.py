@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from nimcore.base.displays import Displayed, html_table, html_text
 from nimcore.base.executors import Executor
 from nimcore.base.jobs import Job, Progress
 from nimcore.base.sizes import Size
@@ -15,12 +16,15 @@ from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.storage.folder import Location
 from nimcore.studies.counting import count_hunt, count_table
-from nimcore.studies.depths import witness_depth
+from nimcore.studies.depths import QUICK_SPLITS, witness_depth
 from nimcore.values.tables import PIECE, Table
+
+_PER_LINE = 8
+_MOST_LINES = 128
 
 
 @dataclass(frozen=True)
-class Stats:
+class Stats(Displayed):
     """Figures over heaps 1 to `upto`; the depth is over heaps 1 to `depth_upto`.
 
     An outcome-only game has no mask, and only a game that splits heaps in two has a depth.
@@ -43,6 +47,53 @@ class Stats:
 
     def record(self) -> dict[str, Any]:
         return dict(vars(self))
+
+    def __str__(self) -> str:
+        if self.max is None:
+            return f"{self.game} has no heap to count. Raise --upto."
+        lines = [f"  {name:<15}{figure}" for name, figure in self._figures().items()]
+        return "\n".join([self._heading(), *lines, *_histogram(self.histogram)])
+
+    def _repr_html_(self) -> str:
+        if self.max is None:
+            return super()._repr_html_()
+        figures = html_table(self._heading(), (), self._figures().items())
+        return figures + html_text("\n".join(_histogram(self.histogram)))
+
+    def _heading(self) -> str:
+        return f"{self.game}, heaps 1 to {self.upto:,}"
+
+    def _figures(self) -> dict[str, str]:
+        figures = {
+            "largest value": f"{self.max:,}, first at heap {self.max_at:,}",
+            "zeros": _counted(self.zeros, self.last_zero),
+        }
+        if self.mask is not None:
+            parity = ", with the heap's parity" if self.by_parity else ""
+            figures["best mask"] = f"{self.mask} (binary {self.mask:b}){parity}"
+            figures["rare heaps"] = _counted(self.rare or 0, self.last_rare)
+        if self.depth is not None:
+            figures["depth"] = f"{self.depth:,}, first at heap {self.depth_at:,}"
+            if self.depth_upto != self.upto:
+                figures["depth"] += f" (searched to heap {self.depth_upto:,}; --depth searches all)"
+        return figures
+
+
+def _counted(count: int, last: int | None) -> str:
+    return f"{count:,}, the last at heap {last:,}" if count else "none"
+
+
+def _histogram(counts: list[int]) -> list[str]:
+    starts = range(0, len(counts), _PER_LINE)
+    label, width = len(str(starts[-1])), len(str(max(counts)))
+    lines = [
+        f"  {start:>{label}}:"
+        + "".join(f" {n:>{width}}" for n in counts[start : start + _PER_LINE])
+        for start in starts[:_MOST_LINES]
+    ]
+    return ["Heaps with each value:", *lines] + ["  and more: --format json has them all"] * (
+        len(starts) > _MOST_LINES
+    )
 
 
 def stats(
@@ -83,7 +134,8 @@ def stats(
     histogram, space, code = counts.histogram(table), counts.space, game.splitting_code
     found = None
     if space and code and code.splits and depth is not False:
-        found = witness_depth(table, last, space, bool(depth), Executor(threads), Job(progress))
+        splits = None if depth else QUICK_SPLITS
+        found = witness_depth(table, last, space, splits, Executor(threads), Job(progress))
     zeros = histogram[0] if histogram else 0
     return Stats(
         game=game.spec,

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, astuple, dataclass, fields, replace
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from nimcore.base.atomic import replacing, reporting
+from nimcore.base.columns import Listing
 from nimcore.base.jobs import Job
 from nimcore.errors import NimcoreError
 from nimcore.storage.folder import Folder
@@ -50,8 +51,14 @@ class Record:
 RECORD_COLUMNS = tuple(column.name for column in fields(Record))
 
 
-class Records(list[Record]):
+class Records(Listing[Record]):
     """A record for each largest move, ascending."""
+
+    title = "Records"
+
+    def for_reading(self) -> tuple[list[str], list[Mapping[str, Any]]]:
+        has_open = any(record.open for record in self)
+        return [name for name in RECORD_COLUMNS if has_open or name != "open"], [*self.records()]
 
     def records(self) -> list[dict[str, Any]]:
         return [record.record() for record in self]

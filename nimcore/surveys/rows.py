@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from nimcore.base.columns import Listing, Record, filled
 from nimcore.base.extras import extra
 
 # The heaps that a row keeps for its small plot.
@@ -55,6 +56,7 @@ class Row:
 
 COLUMNS = tuple(column.name for column in fields(Row) if column.repr)
 SET_COLUMNS = ("members", "largest")
+ALWAYS_SHOWN = ("game", "status", "preperiod", "period", "saltus", "upto", "max")
 
 
 def columns_of(rows: Sequence[Row]) -> list[str]:
@@ -63,8 +65,26 @@ def columns_of(rows: Sequence[Row]) -> list[str]:
     return [*COLUMNS, *SET_COLUMNS * has_sets, *letters]
 
 
-class Survey(list[Row]):
+def survey_for_reading(
+    rows: Sequence[Row], columns: Sequence[str] = (), shown: Sequence[str] = ALWAYS_SHOWN
+) -> tuple[list[str], list[Record]]:
+    """The letters come first. The spec shows the members, and the status what has a theorem."""
+    columns = columns or columns_of(rows)
+    letters = [column for column in columns if len(column) == 1]
+    figures = [
+        column for column in columns[2:] if column not in (*letters, "members", "has_theorem")
+    ]
+    records: list[Record] = [row.record(columns) | {"status": row.status} for row in rows]
+    return filled(["game", "status", *letters, *figures], records, shown), records
+
+
+class Survey(Listing[Row]):
     """A row for each game, in the order given."""
+
+    title = "Survey"
+
+    def for_reading(self) -> tuple[list[str], list[Record]]:
+        return survey_for_reading(self)
 
     def records(self) -> list[dict[str, Any]]:
         columns = columns_of(self)
@@ -83,7 +103,7 @@ def dataframe(columns: Sequence[str], records: list[dict[str, Any]]) -> Any:
         "has_theorem": "boolean",
         "members": "object",
     }
-    kinds |= dict.fromkeys(("game", "outcome_game", "standard", "error"), "string")
+    kinds |= dict.fromkeys(("game", "outcome_game", "standard", "error", "source", "via"), "string")
     frame = pandas.DataFrame(records, columns=columns, dtype=object)
     return frame.astype({column: kinds.get(column, "Int64") for column in columns})
 

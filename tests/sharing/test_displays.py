@@ -38,6 +38,8 @@ class Page(HTMLParser):
         ("lookup nim 3 4 5 --explain", lambda: nimcore.explain("nim", [3, 4, 5]), "sub-piles"),
         ("lookup wythoff 3 4 --explain", lambda: nimcore.explain("wythoff", [3, 4]), "(*) wins"),
         ("tree nim 7 8 9", lambda: nimcore.tree("nim", [7, 8, 9]), "more lines"),
+        ("stats sub:1,3,4 --upto 99", lambda: nimcore.stats("sub:1,3,4", 99), "largest value"),
+        ("survey subsets:1-5", lambda: nimcore.survey("subsets:1-5"), "and 11 more"),
     ],
 )
 def test_a_result_prints_as_its_command_does(cli, command, result, shown):

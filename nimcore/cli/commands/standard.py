@@ -5,7 +5,7 @@ from nimcore.cli.output import emit_rows
 
 
 @click.command("standard")
-@click.argument("codes", nargs=-1, required=True)
+@options.games("codes", required=True)
 @options.output_format()
 def command(codes: tuple[str, ...], form: str) -> None:
     """Reduce octal codes to their standard form.

@@ -1,0 +1,89 @@
+"""Rows of results as aligned text, and as a list that shows itself."""
+
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
+from types import NoneType
+from typing import Any, TypeAlias, TypeVar
+
+from nimcore.base.displays import MOST_ROWS, Displayed, html_table
+
+Record: TypeAlias = Mapping[str, Any]
+Item = TypeVar("Item")
+
+# A longer cell pushes its own row aside, and no other.
+_WIDEST_COLUMN = 60
+
+
+class Listing(Displayed, list[Item]):
+    """Results, a row each."""
+
+    title: str
+
+    def for_reading(self) -> tuple[list[str], list[Record]]:
+        """The columns that are worth reading, and a record of each row."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return aligned(*self.for_reading())
+
+    def _repr_html_(self) -> str:
+        columns, records = type(self)(self[:MOST_ROWS]).for_reading()
+        rows = ([cell(record[column], "") for column in columns] for record in records)
+        rest = len(self) - len(records)
+        note = f"and {rest:,} more, which to_dataframe() gives" if rest else ""
+        return html_table(
+            f"{self.title}: {len(self):,} row{'s' * (len(self) != 1)}", columns, rows, note
+        )
+
+
+def filled(columns: Sequence[str], rows: Sequence[Record], always: Sequence[str]) -> list[str]:
+    """The columns that are worth reading."""
+    return [
+        column
+        for column in columns
+        if column in always or any(row[column] is not None for row in rows)
+    ]
+
+
+def aligned(columns: Sequence[str], rows: Sequence[Record]) -> str:
+    """Numbers stand at the right of their columns."""
+    return "\n".join(text_lines(columns, rows, {}))
+
+
+def text_lines(columns: Sequence[str], rows: Sequence[Record], widths: dict[str, int]) -> list[str]:
+    """The head and the rows. `widths` grow to fit them."""
+    cells, fields = by_column(columns, rows, lambda value: cell(value, "-")), []
+    for column, texts in zip(columns, cells, strict=True):
+        lengths = (length for length in set(map(len, texts)) if length <= _WIDEST_COLUMN)
+        widths[column] = max(widths.get(column, 0), len(column), *lengths)
+        fields.append(f"%{'' if is_numeric(column, rows) else '-'}{widths[column]}s")
+    layout = "  ".join(fields)
+    return [(layout % line).rstrip() for line in (tuple(columns), *zip(*cells, strict=True))]
+
+
+def by_column(
+    columns: Sequence[str], rows: Sequence[Record], write: Callable[[Any], str]
+) -> list[list[str]]:
+    """Each column's cells. Most columns have few values, and each of those is written once."""
+    written = []
+    for column in columns:
+        values = list(map(itemgetter(column), rows))
+        kinds = set(map(type, values)) - {NoneType}
+        if kinds <= {int} or kinds == {bool}:
+            texts = {value: write(value) for value in set(values)}
+            written.append(list(map(texts.__getitem__, values)))
+        else:
+            written.append(list(map(write, values)))
+    return written
+
+
+def cell(value: Any, missing: str) -> str:
+    if value is None:
+        return missing
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def is_numeric(column: str, rows: Sequence[Record]) -> bool:
+    return any(type(row[column]) is int for row in rows)
