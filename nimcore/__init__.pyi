@@ -8,9 +8,11 @@ from nimcore.engine.computing import compute as compute
 from nimcore.engine.computing import period as period
 from nimcore.engine.computing import tabulate as tabulate
 from nimcore.engine.explanations import explain as explain
+from nimcore.engine.genera import genus as genus
 from nimcore.engine.lookups import load as load
 from nimcore.engine.lookups import lookup as lookup
 from nimcore.engine.losing import losing as losing
+from nimcore.engine.quotients import quotient as quotient
 from nimcore.engine.trees import tree as tree
 from nimcore.errors import BadInput as BadInput
 from nimcore.errors import DamagedTable as DamagedTable
@@ -32,7 +34,9 @@ from nimcore.studies import standard_form as standard_form
 from nimcore.studies import stats as stats
 from nimcore.surveys import survey as survey
 from nimcore.surveys import survey_rows as survey_rows
+from nimcore.theory.genera import Genus as Genus
 from nimcore.theory.periods import Period as Period
+from nimcore.values.quotients import Quotient as Quotient
 from nimcore.values.tables import Table as Table
 
 __version__: str

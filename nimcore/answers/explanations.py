@@ -8,6 +8,8 @@ from nimcore.answers.results import Answer, ChanceAnswer
 from nimcore.base.displays import Displayed, html_text
 from nimcore.games import Move
 from nimcore.games.base import Summand
+from nimcore.values.quotient_text import listed
+from nimcore.values.quotients import Quotient
 
 # More columns than this are not drawn.
 _MOST_COLUMNS = 64
@@ -20,20 +22,27 @@ class Explanation(Displayed):
     `method` is "columns" or "misere-columns" where the binary columns of the `parts` decide:
     one is balanced if it adds up to a multiple of `modulus`. `after` holds the parts after the
     first winning move. Otherwise `options` holds the first moves, with the answer after each.
+    Where a misère `quotient` decides, the values of `parts` and `after` are its classes.
     """
 
     answer: Answer
-    method: Literal["columns", "misere-columns", "options"]
+    method: Literal["columns", "misere-columns", "quotient", "options"]
     parts: tuple[Summand, ...] = ()
     after: tuple[Summand, ...] | None = None
     modulus: int = 2
     options: tuple[tuple[Move, Answer], ...] = ()
     more_options: bool = False
     blocks: int = 0
+    quotient: Quotient | None = None
 
     def record(self) -> dict[str, Any]:
         reason: dict[str, Any] = {"method": self.method}
-        if self.method == "options":
+        if self.quotient:
+            reason |= _classes_record(self.quotient, self.parts)
+            after = None if self.after is None else _classes_record(self.quotient, self.after)
+            reason["after"] = after
+            reason["losing_classes"] = self.quotient.losing_names()
+        if self.method in ("quotient", "options"):
             reason["options"] = [
                 {"to": move.to, "text": move.text, "outcome": then.outcome, "grundy": then.grundy}
                 for move, then in self.options
@@ -46,12 +55,15 @@ class Explanation(Displayed):
         return self.answer.record() | {"explanation": reason}
 
     def __str__(self) -> str:
-        reason = _options if self.method == "options" else _columns
-        return "\n".join([str(self.answer), "", *reason(self)])
+        return "\n".join([str(self.answer), "", *self._reason()])
 
     def _repr_html_(self) -> str:
-        reason = _options if self.method == "options" else _columns
-        return self.answer._repr_html_() + html_text("\n".join(["Why", *reason(self)]))
+        return self.answer._repr_html_() + html_text("\n".join(["Why", *self._reason()]))
+
+    def _reason(self) -> Iterator[str]:
+        if self.quotient:
+            return _classes(self, self.quotient)
+        return _options(self) if self.method == "options" else _columns(self)
 
 
 def column_totals(parts: tuple[Summand, ...]) -> list[int]:
@@ -121,6 +133,35 @@ def _grid(parts: tuple[Summand, ...], modulus: int, odd: str) -> Iterator[str]:
     for name, *cells, last in rows:
         middle = map(str.rjust, cells, widths[1:])
         yield "  ".join(["", name.ljust(widths[0]), *middle, f" {last}"]).rstrip()
+
+
+def _classes_record(quotient: Quotient, parts: tuple[Summand, ...]) -> dict[str, Any]:
+    name = quotient.presentation.name
+    return {
+        "parts": [{"name": part.name, "class": name(part.value)} for part in parts],
+        "class": name(quotient.kind.combine(part.value for part in parts)),
+    }
+
+
+def _classes(explanation: Explanation, quotient: Quotient) -> Iterator[str]:
+    def product(parts: tuple[Summand, ...]) -> Iterator[str]:
+        record = _classes_record(quotient, parts)
+        rows = [*(part.values() for part in record["parts"]), ("product", record["class"])]
+        width = max(len(name) for name, _ in rows)
+        return (f"  {name.ljust(width)}  {kind}" for name, kind in rows)
+
+    scope = "all heaps" if quotient.proved else f"heaps up to {quotient.upto:,}"
+    yield f"Each heap has a class in the misère quotient of {scope}, of order {quotient.order:,}:"
+    yield from product(explanation.parts)
+    yield ""
+    yield listed("Losing classes", quotient.losing_names())
+    yield f"The product is {'' if explanation.answer.outcome == 'loss' else 'not '}among them."
+    if explanation.after is not None:
+        yield "The first winning move leaves one that is:"
+        yield from product(explanation.after)
+    if not explanation.more_options:
+        yield ""
+        yield from _options(explanation)
 
 
 def _options(explanation: Explanation) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The answer for one position, from a formula, a table or a search."""
+"""The answer for one position, from a formula, a table, a quotient or a search."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,9 @@ from nimcore.games import Game, HeapGame, Move, Position
 from nimcore.games.custom import RulesAbsent
 from nimcore.games.families.circular import Circular
 from nimcore.games.kinds import CHANCE
+from nimcore.games.misere import quotient_rules
 from nimcore.theory.effort import Effort, OutOfReach, Watch, unwatched
+from nimcore.values.quotients import QuotientFinder
 from nimcore.values.tables import TableFinder
 
 DEFAULT_MOVES = 20
@@ -29,6 +31,7 @@ def answer(
     watch: Watch = unwatched,
     *,
     steps: int = DEFAULT_STEPS,
+    quotients: QuotientFinder | None = None,
 ) -> Answer:
     """Answer for the position `given`, listing at most `moves` winning moves.
 
@@ -42,17 +45,24 @@ def answer(
     # Each listed move spells out a whole position.
     moves = min(moves, _MOST_PARTS_LISTED // (len(position) or 1))
     listing, kind = listing_effort(moves, watch), game.value_kind
+    rules = quotient_rules(game) if game.is_misere else None
+    quotient = quotients(game, position) if rules and quotients else None
     value: int | None
     if isinstance(game, HeapGame):
         table = source(game, (max(position, default=0),))
         value = sums.value(table, position)
         listed = sums.winning_moves(game, table, position, value, moves, listing) if value else []
+    elif rules and quotient and quotient.covers(max(position, default=0)):
+        total = sums.value(table := quotient.classes, position)
+        value = int(not table.kind.is_loss(total))
+        listed = sums.winning_moves(rules, table, position, total, moves, listing) if value else []
     else:
         verdict = game.by_theorem(position)
         if isinstance(game, Circular):
             verdict = rings.solve(game, position, listing)
         elif verdict is None or verdict.value is None:
-            verdict = whole_positions.solve(game, position, source, Effort(steps, watch), listing)
+            effort = Effort(steps, watch)
+            verdict = whole_positions.solve(game, position, source, effort, listing, quotient)
         value, winning = verdict
         listed = [] if kind.is_loss(value) else _first(winning, moves, len(position), listing)
     text = game.position_text(position)

@@ -24,7 +24,7 @@ def solve(game: Circular, position: Position, effort: Effort) -> Verdict:
     def winning_moves() -> Iterator[Move]:
         for index, (part, value) in enumerate(zip(position, values, strict=True)):
             if part < 0:
-                found = sums.options_worth(value ^ total, KAYLES, kayles, -part, effort)
+                found = sums.losing_options(value ^ total, KAYLES, kayles, -part, effort)
             else:
                 options = effort.spending(game.part_options(part), 1)
                 found = (rows for rows in options if sums.value(kayles, rows) == value ^ total)

@@ -1,4 +1,7 @@
-"""Finding the parts of a heap that have a wanted value, without walking a huge heap."""
+"""Finding the parts of a heap that lose beside a given value, without walking a huge heap.
+
+In normal play those are the parts that have that value themselves.
+"""
 
 import math
 from bisect import bisect_left
@@ -20,40 +23,42 @@ _ENTRIES_REMEMBERED = 1 << 14
 _CALL_STEPS, _HEAPS_PER_STEP = 8, 2048
 
 
-def parts_worth(
-    wanted: int, table: Table, heap: int, cut: Cut, effort: Effort
+def losing_parts(
+    beside: int, table: Table, heap: int, cut: Cut, effort: Effort
 ) -> Iterable[Position]:
-    """What the moves of `cut` can leave of `heap` with the value `wanted`."""
+    """What the moves of `cut` can leave of `heap` that loses beside the value `beside`."""
     effort.spend(2)
     takes, parts, unequal = cut
+    loses = table.kind.loses_beside
     if parts == 0:
-        return [()] if heap in takes and wanted == table.value(0) else []
+        return [()] if heap in takes and loses(table.value(0), beside) else []
     most, has_saltus = heap - takes.start, table.period and table.period.saltus
     if takes.stop - takes.start == 1 and most >= parts:  # one amount, as in a code
         if parts == 1:
-            return [(most,)] if table.value(most) == wanted else []
+            return [(most,)] if loses(table.value(most), beside) else []
         if parts == 2 and not has_saltus:
-            return _pairs_worth(wanted, table, most, 1, unequal, effort)
+            return _losing_pairs(beside, table, most, 1, unequal, effort)
     if not (takes := range(takes.start, min(takes.stop, heap - parts + 1), takes.step)):
         return []
-    return _parts_of_any(wanted, table, range(heap - takes[-1], most + 1, takes.step), cut, effort)
+    return _parts_of_any(beside, table, range(heap - takes[-1], most + 1, takes.step), cut, effort)
 
 
 def _parts_of_any(
-    wanted: int, table: Table, rests: range, cut: Cut, effort: Effort
+    beside: int, table: Table, rests: range, cut: Cut, effort: Effort
 ) -> Iterator[Position]:
     if table.period is not None and table.period.saltus:
         return distinct(
-            SaltusSplits(table, table.period, effort).parts_worth(wanted, rests, cut.parts)
+            SaltusSplits(table, table.period, effort).parts_worth(beside, rests, cut.parts)
         )
     if cut.parts == 1:
-        batches = _scan(table, rests, lambda some: table.values_at(some) == wanted, effort)
+        loses = table.kind.loses_beside
+        batches = _scan(table, rests, lambda some: loses(table.values_at(some), beside), effort)
         return zip(chain.from_iterable(batches))
 
     def splits(rest: int) -> Iterator[Position]:
         if cut.parts == 2:
-            return _pairs_worth(wanted, table, rest, 1, cut.unequal, effort)
-        return _triples_worth(wanted, table, rest, effort)
+            return _losing_pairs(beside, table, rest, 1, cut.unequal, effort)
+        return _losing_triples(beside, table, rest, effort)
 
     return _while_fruitful(table, rests, cut.parts, splits)
 
@@ -72,28 +77,29 @@ def remember(table: Table, key: object, found: object) -> None:
     table.memo[key] = found
 
 
-def _pairs_worth(
-    wanted: int, table: Table, rest: int, least: int, unequal: bool, effort: Effort
+def _losing_pairs(
+    beside: int, table: Table, rest: int, least: int, unequal: bool, effort: Effort
 ) -> Iterator[Position]:
-    last, is_whole = table.source.parts_to_search(rest, wanted)
+    last, is_whole = table.source.parts_to_search(rest, beside)
     effort.has_skipped |= not is_whole
     smaller = range(least, min((rest - unequal) // 2, last) + 1)
-    batches = _smaller_parts(wanted, table, rest, smaller, effort)
+    batches = _smaller_parts(beside, table, rest, smaller, effort)
     return chain.from_iterable(zip(some, map(rest.__sub__, some), strict=True) for some in batches)
 
 
 def _smaller_parts(
-    wanted: int, table: Table, rest: int, parts: range, effort: Effort
+    beside: int, table: Table, rest: int, parts: range, effort: Effort
 ) -> Iterator[list[int]]:
     def matches(some: range) -> Values:
         larger = table.values_at(range(rest + 1 - some.stop, rest + 1 - some.start))[::-1]
-        is_match: Values = table.values_at(some) ^ larger == wanted
+        both = table.kind.add(table.values_at(some), larger)
+        is_match: Values = table.kind.loses_beside(both, beside)
         return is_match
 
     period, batches = table.period, _scan(table, parts, matches, effort)
     # In a heap this large, the first batch depends only on the place in the period.
     if period and parts.start == 1 and parts.stop > period.preperiod + (_BATCH + 2) * period.period:
-        if (first := table.memo.get(key := (wanted, rest % period.period))) is None:
+        if (first := table.memo.get(key := (beside, rest % period.period))) is None:
             found = chain.from_iterable(_scan(table, parts, matches, effort))
             remember(table, key, first := list(islice(found, _BATCH)))
         yield first
@@ -103,9 +109,10 @@ def _smaller_parts(
     yield from batches
 
 
-def _triples_worth(wanted: int, table: Table, rest: int, effort: Effort) -> Iterator[Position]:
+def _losing_triples(beside: int, table: Table, rest: int, effort: Effort) -> Iterator[Position]:
     def with_smallest(part: int) -> Iterator[Position]:
-        pairs = _pairs_worth(wanted ^ table.value(part), table, rest - part, part, False, effort)
+        others = table.kind.combine((beside, table.value(part)))
+        pairs = _losing_pairs(others, table, rest - part, part, False, effort)
         return ((part, *pair) for pair in pairs)
 
     return _while_fruitful(table, range(1, rest // 3 + 1), 1, with_smallest)

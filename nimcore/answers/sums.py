@@ -1,13 +1,15 @@
-"""Sums of heaps: the value is an XOR, and a winning move brings it to 0."""
+"""Sums of heaps whose values add: Grundy values by XOR, or misère classes by their quotient.
+
+A winning move leaves of one heap what loses beside the value of all the others.
+"""
 
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from nimcore.answers.splits import distinct, parts_worth, remember
+from nimcore.answers.splits import distinct, losing_parts, remember
 from nimcore.games import HeapGame, Move, Position
 from nimcore.games.custom import RulesAbsent
 from nimcore.games.heaps import in_words
-from nimcore.games.kinds import GRUNDY
 from nimcore.theory.effort import Effort, OutOfReach
 from nimcore.values.tables import Table
 
@@ -34,31 +36,33 @@ class HeapMoves:
 
 
 def value(table: Table, position: Position) -> int:
-    return GRUNDY.combine(map(table.value, position))
+    return table.kind.combine(map(table.value, position))
 
 
-def options_worth(
-    wanted: int, game: HeapGame, table: Table, heap: int, effort: Effort
+def losing_options(
+    beside: int, game: HeapGame, table: Table, heap: int, effort: Effort
 ) -> Iterator[Position]:
-    """What the moves from one heap can leave of it with the value `wanted`."""
+    """What the moves from one heap can leave of it that loses beside the value `beside`."""
     if game.has_cuts:
         cuts = game.cuts(heap)
-        return chain.from_iterable(parts_worth(wanted, table, heap, cut, effort) for cut in cuts)
+        return chain.from_iterable(losing_parts(beside, table, heap, cut, effort) for cut in cuts)
     options = effort.spending(game.heap_options(heap), 2)
-    return distinct(parts for parts in options if value(table, parts) == wanted)
+    loses = table.kind.loses_beside
+    return distinct(parts for parts in options if loses(value(table, parts), beside))
 
 
 def winning_options(
     game: HeapGame, table: Table, heaps: Position, total: int, most: int, effort: Effort
 ) -> Iterator[tuple[int, HeapMoves, int]]:
-    """The first `most` moves to 0 from non-empty `heaps` that are worth `total`: a heap's index,
-    its moves, and how many of them count. `effort.has_skipped` tells if there may be more."""
+    """The first `most` winning moves from non-empty `heaps` that are worth `total`: a heap's
+    index, its moves, and how many count. `effort.has_skipped` tells if there may be more."""
     room, memo = most, table.memo
-    for index, heap in enumerate(heaps):
-        key = heap, table.value(heap) ^ total, most
+    for index, others in enumerate(table.kind.rests(map(table.value, heaps), total)):
+        heap = heaps[index]
+        key = heap, others, most
         is_kept = heap <= _SMALL_HEAP and most <= _FEW_MOVES
         if not is_kept or (moves := memo.get(key)) is None:
-            moves = _first_moves(key[1], game, table, heap, (most if is_kept else room) + 2, effort)
+            moves = _first_moves(others, game, table, heap, (most if is_kept else room) + 2, effort)
             if is_kept and not effort.has_skipped:
                 remember(table, key, moves)
         if index and heap == heaps[index - 1] and () in moves.options:
@@ -73,11 +77,11 @@ def winning_options(
 
 
 def _first_moves(
-    wanted: int, game: HeapGame, table: Table, heap: int, count: int, effort: Effort
+    beside: int, game: HeapGame, table: Table, heap: int, count: int, effort: Effort
 ) -> HeapMoves:
     found: list[Position] = []
     try:
-        found.extend(islice(options_worth(wanted, game, table, heap, effort), count))
+        found.extend(islice(losing_options(beside, game, table, heap, effort), count))
     except (OutOfReach, RulesAbsent):  # what came before is in the list
         effort.has_skipped = True
     return HeapMoves(heap, found)

@@ -15,6 +15,7 @@ from nimcore.games.misere import normal_play
 from nimcore.theory.effort import Effort, OutOfReach
 from nimcore.theory.search import Search
 from nimcore.values.advice import NotCovered
+from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table, TableFinder
 
 # A position this small is searched before any table is sought, which spares loading Numba.
@@ -24,9 +25,18 @@ _POSITIONS_KEPT = 100_000
 
 
 def solve(
-    game: Game, position: Position, source: TableFinder, effort: Effort, listing: Effort
+    game: Game,
+    position: Position,
+    source: TableFinder,
+    effort: Effort,
+    listing: Effort,
+    quotient: Quotient | None = None,
 ) -> Verdict:
-    """The value stays None only where a theorem says that the position wins."""
+    """The value stays None only where a theorem says that the position wins.
+
+    A `quotient` that stops short of the position still ends the search wherever it is reached.
+    """
+    shortcut = quotient.wins if quotient else None
     search, bounds, reach = _search(game), game.table_bounds(position), game.reach(position)
     table = value = lack = None
     theorem = game.by_theorem(position)
@@ -42,10 +52,10 @@ def solve(
                 lack = error
         if value is None and reach <= effort.steps:
             try:
-                value = search.value(position, effort)
+                value = search.value(position, effort, shortcut)
             except OutOfReach as limit:
                 if theorem is None:
-                    raise refusal(game, position, str(limit), lack) from None
+                    raise refusal(game, position, str(limit), lack, quotient) from None
     finally:
         _trim(search)
     if theorem is not None:
@@ -56,20 +66,28 @@ def solve(
     def worth(follower: Position) -> int:
         listing.spend(2 + len(follower) // 4)
         held = None if table is None else _read(game, table, follower)
-        return search.value(follower, listing) if held is None else held
+        return search.value(follower, listing, shortcut) if held is None else held
 
     heap_game = single_heap_rules(game)
     if table is not None and table.ndim == 1 and game.by_heap and heap_game:
         heap = sum(position)
-        found = sums.options_worth(0, heap_game, table, heap, listing)
+        found = sums.losing_options(0, heap_game, table, heap, listing)
         return Verdict(value, (game.heap_move(heap, parts) for parts in found))
     return Verdict(value, _losing_options(game, position, worth))
 
 
-def refusal(game: Game, position: Position, cause: str, lack: NotKnown | None) -> NimcoreError:
+def refusal(
+    game: Game,
+    position: Position,
+    cause: str,
+    lack: NotKnown | None,
+    quotient: Quotient | None = None,
+) -> NimcoreError:
     """The error for a position that neither a search answers nor a table, whose `lack` it has."""
     shown = quoted(game.position_text(position))
     message = f"The position {shown} of {game} is too large to search. {cause}"
+    if quotient and quotient.is_stalled and not (game.by_heap and max(position) == sum(position)):
+        return NotKnown(f"{message} {quotient.shortfall()}")
     if not isinstance(lack, NotCovered):
         return OutOfReach(f"{message} Give a smaller position.")
     return (NotKnown if lack.remedy.has_hope else OutOfReach)(f"{message} {lack.remedy.text}")

@@ -1,4 +1,4 @@
-"""Checking the tables and hunts of a store, each file by itself."""
+"""Checking the tables, hunts and quotients of a store, each file by itself."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from nimcore.audits.deep import check_by_definition
+from nimcore.audits.quotients import check_quotient
 from nimcore.base.executors import Executor
 from nimcore.base.jobs import Job, Progress
 from nimcore.base.sizes import Size, seconds, size
 from nimcore.errors import BadInput, DamagedTable, NotKnown, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
+from nimcore.games.custom import RulesAbsent
 from nimcore.hunts.checking import check_sound_hunt
 from nimcore.storage.folder import Folder, Location, file_stem
 from nimcore.storage.table_files import check_table
@@ -50,12 +52,12 @@ def verify(
     progress: Progress | None = None,
     checked: Callable[[Check], object] | None = None,
 ) -> list[Check]:
-    """Check the stored tables and hunts of `games`, or all of them.
+    """Check the stored tables, hunts and quotients of `games`, or all of them.
 
     `deep` also recomputes values by independent code. A table gets `time` (20 s), and what does
     not fit is sampled from `seed`. A hunt is replayed whole, on `threads` or on a Dask `client`
-    or `scheduler`. `checked` is given each result as it comes. At the end, `DamagedTable` names
-    every file that failed, unless `strict` is False.
+    or `scheduler`, and a quotient is proved whole. `checked` is given each result as it comes. At
+    the end, `DamagedTable` names every file that failed, unless `strict` is False.
     """
     folder, seed = Folder(store), size(seed, "seed")
     allowed = DEEP_SECONDS if time is None else seconds(time)
@@ -82,8 +84,22 @@ def verify(
         summary = check_sound_hunt(hunt, summary, deep, executor, Job(progress)).summary
         return Check(path, hunt.game.spec, True, summary, hunt.count, hunt.count if deep else 0)
 
+    def check_quotient_file(path: Path, game: Game | None) -> Check:
+        quotient = folder.open_quotient(path, game)
+        count, summary = 0, "a quotient; it matches its checksum"
+        summary += ", and its classes prove its period" if quotient.period else ""
+        if deep:
+            try:
+                check_quotient(quotient, Job(progress))
+                count = quotient.upto + 1
+                summary += "; the rules prove its outcome for every sum of its heaps"
+            except RulesAbsent:
+                summary += "; no outcome was checked, since the game's own rules were not given"
+        return Check(path, quotient.game.spec, True, summary, quotient.upto + 1, count)
+
+    in_folders = {"hunts": check_hunt_file, "quotients": check_quotient_file}
     for path, game in files:
-        check = check_table_file if path.parent == folder.path else check_hunt_file
+        check = check_table_file if path.parent == folder.path else in_folders[path.parent.name]
         try:
             checks.append(check(path, game))
         except StoreError as fault:
@@ -100,14 +116,15 @@ def _files(
 ) -> Iterator[tuple[Path, Game | None]]:
     if isinstance(games, str) or not isinstance(games, Iterable):
         games = [] if games is None else [games]
-    wanted, paths = dict.fromkeys(map(parse_game, games)), folder.files() + folder.hunt_files()
+    wanted = dict.fromkeys(map(parse_game, games))
+    paths = folder.files() + folder.hunt_files() + folder.quotient_files()
     if not wanted:
         yield from ((path, None) for path in paths)
     for game in wanted:
         own = [path for path in paths if path.name.startswith(f"{file_stem(game)}.")]
         if not own:
             raise NotKnown(
-                f"The store {folder.path} has no table or hunt of {game} to check. "
+                f"The store {folder.path} has no table, hunt or quotient of {game} to check. "
                 + first_table(game, folder.path)
             )
         yield from ((path, game) for path in own)

@@ -5,23 +5,24 @@ import csv
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from time import monotonic
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
-from nimcore.answers import answer
+from nimcore.answers import Answer, answer
 from nimcore.answers.positions import MOST_MOVES
 from nimcore.base.sizes import size
 from nimcore.engine.lookups import QUICK_STEPS
 from nimcore.engine.supply import Supply
 from nimcore.errors import BadInput, NimcoreError, StoreError, TooLarge
-from nimcore.games import Game
+from nimcore.games import Game, Position
 from nimcore.games import game as parse_game
 from nimcore.games.heaps import single_heap_rules
 from nimcore.games.kinds import CHANCE
 from nimcore.render.lines import answer_json, sum_json
 from nimcore.render.records import to_json
+from nimcore.values.quotients import Quotient, QuotientFinder
 from nimcore.values.tables import Table, TableFinder
 
 MAX_LINE = 1 << 20
@@ -35,6 +36,7 @@ _HELD_REPLIES, _HELD_SECONDS = 32, 0.02
 
 # The last table of each game and number of axes.
 _Held: TypeAlias = dict[tuple[str, int], Table]
+_Solve: TypeAlias = Callable[[str], Answer]
 
 
 def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
@@ -50,8 +52,13 @@ def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
         replies.clear()
 
     held: _Held = {}
-    source = _remembering(Supply(store).quick, held, flush)
-    lines = (_CsvLines if form == "csv" else _JsonLines)(rules, source, moves)
+    supply = Supply(store)
+    source = _remembering(supply.quick, held, flush)
+    quotients = _remembering_quotient(supply.quick_quotient, flush)
+    solve = partial(
+        answer, rules, source=source, moves=moves, steps=QUICK_STEPS, quotients=quotients
+    )
+    lines = _CsvLines(rules, solve) if form == "csv" else _JsonLines(rules, solve, source, moves)
     # Programs that search ask about the same positions again and again.
     remembered = lru_cache(_MOVES_REMEMBERED // (moves + 20))(lines.answer)
     replies.append(lines.header)
@@ -77,24 +84,23 @@ def answer_stream(game: str, moves: int, store: str | None, form: str) -> None:
 class _JsonLines:
     header = ""
 
-    def __init__(self, game: Game, source: TableFinder, moves: int) -> None:
-        self._game, self._source, self._moves = game, source, moves
+    def __init__(self, game: Game, solve: _Solve, source: TableFinder, moves: int) -> None:
+        self._game, self._solve, self._source, self._moves = game, solve, source, moves
         self._sum = single_heap_rules(game) if game.is_sum else None
 
     def answer(self, line: str) -> str:
         game, given = self._game, _position(line)
         if self._sum and len(line) < _SHORT_LINE and min(heaps := game.position(given)):
             return sum_json(self._sum, self._source(game, (max(heaps),)), heaps, self._moves) + "\n"
-        found = answer(game, given, self._source, self._moves, steps=QUICK_STEPS)
-        return answer_json(found) + "\n"
+        return answer_json(self._solve(given)) + "\n"
 
     def error(self, message: str, number: int, line: str) -> str:
         return to_json({"error": message, "line": number, "input": line[:_ECHOED]}) + "\n"
 
 
 class _CsvLines:
-    def __init__(self, game: Game, source: TableFinder, moves: int) -> None:
-        self._game, self._source, self._moves = game, source, moves
+    def __init__(self, game: Game, solve: _Solve) -> None:
+        self._game, self._solve = game, solve
         chance = ["probability", "pile", "mover", "other"] if game.value_kind is CHANCE else []
         self._columns = ["game", "position", "outcome", "grundy", "moves", "more_moves", *chance]
         self._columns.append("error")
@@ -103,7 +109,7 @@ class _CsvLines:
         self.header: str = self._row(self._columns)
 
     def answer(self, line: str) -> str:
-        found = answer(self._game, _position(line), self._source, self._moves, steps=QUICK_STEPS)
+        found = self._solve(_position(line))
         moves = " ".join([move.to for move in found.moves])
         record: dict[str, Any] = vars(found) | {
             "moves": moves,
@@ -135,6 +141,19 @@ def _remembering(source: TableFinder, held: _Held, flush: Callable[[], None]) ->
     return remembering
 
 
+def _remembering_quotient(find: QuotientFinder, flush: Callable[[], None]) -> QuotientFinder:
+    held: Quotient | None = None
+
+    def remembering(game: Game, position: Position) -> Quotient | None:
+        nonlocal held
+        if held is None or not held.covers(max(position, default=0)):
+            flush()
+            held = find(game, position)
+        return held
+
+    return remembering
+
+
 def _arrivals(stdin: Any) -> Iterator[list[str]]:
     """The whole lines that each read brings, whatever their ends, in UTF-8 or UTF-16."""
     data = stdin.read1(_READ)
@@ -142,19 +161,19 @@ def _arrivals(stdin: Any) -> Iterator[list[str]]:
         data += stdin.read1(_READ)
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     decoder = codecs.getincrementaldecoder("utf-16" if is_wide else "utf-8-sig")("replace")
-    partial, after_return = "", False
+    unended, after_return = "", False
     while data:
         if text := decoder.decode(data):
             fresh = text.removeprefix("\n") if after_return else text
             after_return = text.endswith("\r")
-            *lines, partial = (partial + fresh.replace("\r\n", "\n").replace("\r", "\n")).split(
+            *lines, unended = (unended + fresh.replace("\r\n", "\n").replace("\r", "\n")).split(
                 "\n"
             )
-            partial = partial[: MAX_LINE + 1]
+            unended = unended[: MAX_LINE + 1]
             yield lines
         data = stdin.read1(_READ)
-    if partial := partial + decoder.decode(b"", final=True):
-        yield [partial]
+    if unended := unended + decoder.decode(b"", final=True):
+        yield [unended]
 
 
 def _position(line: str) -> str:

@@ -10,16 +10,19 @@ from nimcore.base.machine import thread_count
 from nimcore.base.sizes import Size, Sizes
 from nimcore.engine.grids import grid_table, is_whole
 from nimcore.engine.limits import check_fits, fits, reporting_memory
+from nimcore.engine.quotients import patient_quotient, table_quotient
 from nimcore.engine.runs import Run
 from nimcore.errors import BadInput, NimcoreError, NotKnown, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
+from nimcore.games.misere import can_be_solved
 from nimcore.storage.folder import Folder, Location
 from nimcore.storage.library import Library
 from nimcore.storage.scratch import Scratch
 from nimcore.storage.table_files import check_table
 from nimcore.theory.periods import Period
 from nimcore.theory.proofs import has_theorem
+from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
 
 DEFAULT_PERIOD_UPTO = 1 << 20
@@ -47,7 +50,9 @@ def tabulate(
     game = parse_game(game)
     bounds, threads = game.bounds(upto), thread_count(threads)
     if is_whole(game, bounds):
-        values = grid_table(game, bounds, Job(progress)).values
+        check_fits(game, bounds)
+        job = Job(progress)
+        values = grid_table(game, bounds, job, table_quotient(game, bounds, job)).values
         values.flags.writeable = True  # the caller's own, with no table left to share it
         return values
     run = Run(game, threads)
@@ -71,19 +76,30 @@ def compute(
     """
     game, folder = parse_game(game), Folder(store)
     bounds, threads = game.bounds(upto), thread_count(threads)
-    job = Job(progress, time)
+    job, quotient = Job(progress, time), None
+    if game.is_misere and is_whole(game, bounds):
+        check_fits(game, bounds)
+        quotient = table_quotient(game, bounds, job, folder)  # lookups need it for their moves
     table = folder.find(game, len(bounds))
     if table is not None and table.holds(bounds):
         _tidy(folder, table)
-        return table
+        return _with_period(table, quotient)
     del table  # Windows cannot replace a file that is mapped
     if is_whole(game, bounds):
-        return _compute_grid(game, bounds, folder, job)
+        return _with_period(_compute_grid(game, bounds, folder, job, quotient), quotient)
     if time is None:
         check_fits(game, bounds)
     with _stored_run(game, folder, threads, job) as run:
         run.extend(bounds[0], job)
     return folder.load(game, 1)
+
+
+def _with_period(table: Table, quotient: Quotient | None) -> Table:
+    """A table's file holds no period that only a quotient proves."""
+    found = quotient.outcome_period if quotient and table.ndim == 1 else None
+    if found is None or len(table) < found.preperiod + found.period:
+        return table
+    return Table(table.game, table.source, found, table.path, sha256=table.sha256)
 
 
 def period(
@@ -106,10 +122,12 @@ def period(
         raise BadInput(
             "A period belongs to single heaps. Give a heap game and one bound, such as 2^20."
         )
+    if can_be_solved(game) and not game.by_heap:
+        return patient_quotient(game, bounds[0], folder, job).outcome_period
     if not game.by_heap or not has_theorem(game):  # computing could prove nothing
         return None
     known = Library(folder).best(game)
-    if known is not None and known.source.noun == "hunt":
+    if known is not None and known.source.noun != "table":
         if known.period or known.holds(bounds):
             return known.period
     elif known is not None and (
@@ -207,7 +225,9 @@ def _tidy(folder: Folder, table: Table) -> None:
                 Scratch(folder, path, len(latest)).clear_useless()
 
 
-def _compute_grid(game: Game, bounds: tuple[int, ...], folder: Folder, job: Job) -> Table:
+def _compute_grid(
+    game: Game, bounds: tuple[int, ...], folder: Folder, job: Job, quotient: Quotient | None
+) -> Table:
     check_fits(game, bounds)
     with folder.writing(folder.file(game, len(bounds))):
         if (table := folder.find(game, len(bounds))) is not None:
@@ -217,7 +237,7 @@ def _compute_grid(game: Game, bounds: tuple[int, ...], folder: Folder, job: Job)
             bounds = tuple(map(max, bounds, table.bounds))
         del table  # as in `compute`
         try:
-            return folder.publish(grid_table(game, bounds, job))
+            return folder.publish(grid_table(game, bounds, job, quotient))
         except OutOfTime:
             raise NotKnown(
                 f"Time ran out before this table of {game} was done, and it is kept only whole. "

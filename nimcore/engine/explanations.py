@@ -1,11 +1,13 @@
 """Finding why a position wins or loses."""
 
+from dataclasses import replace
 from itertools import islice
 
 from nimcore.answers import DEFAULT_MOVES, Answer
 from nimcore.answers.explanations import Explanation
 from nimcore.base.sizes import Sizes
 from nimcore.engine.lookups import quick_answer
+from nimcore.engine.quotients import is_worth_building
 from nimcore.engine.supply import Supply
 from nimcore.errors import NotKnown
 from nimcore.games import Game, Position
@@ -24,7 +26,7 @@ def explain(
     position = game.position(position)
     answer = quick_answer(game, position, supply, moves)
     if not game.column_modulus:
-        return _by_options(game, position, answer, supply)
+        return _with_classes(_by_options(game, position, answer, supply), game, position, supply)
 
     def summands(parts: Position) -> tuple[Summand, ...]:
         return tuple(game.summands(parts, lambda rules, heap: supply.quick(rules, (heap,))[heap]))
@@ -37,6 +39,24 @@ def explain(
         summands(winning[0].position) if winning else None,
         game.column_modulus,
         tuple((move, quick_answer(game, move.position, supply, 0)) for move in winning[:1]),
+    )
+
+
+def _with_classes(
+    plain: Explanation, game: Game, position: Position, supply: Supply
+) -> Explanation:
+    """A position that is small enough to search needs no quotient, whatever the store holds."""
+    quotient = supply.quick_quotient(game, position) if is_worth_building(game, position) else None
+    if quotient is None or not quotient.covers(max(position, default=0)):
+        return plain
+
+    def summands(heaps: Position) -> tuple[Summand, ...]:
+        return tuple(game.summands(heaps, lambda _, heap: quotient.classes.value(heap)))
+
+    winning = plain.answer.moves or quick_answer(game, position, supply, 1).moves
+    after = summands(winning[0].position) if winning else None
+    return replace(
+        plain, method="quotient", quotient=quotient, parts=summands(position), after=after
     )
 
 

@@ -7,10 +7,12 @@ from nimcore.base.counts import UNCOUNTABLE, product
 from nimcore.base.jobs import Job
 from nimcore.engine.limits import MAX_AXES, reporting_memory
 from nimcore.engine.solvers import solver_for
+from nimcore.engine.solvers.quotients import QuotientSolver
 from nimcore.errors import OutOfMemory, TooLarge
 from nimcore.games import Game
 from nimcore.games.kinds import OUTCOME
 from nimcore.kernels.runtime.method import INVALID
+from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
 
 # What a lookup may spend on a table, in cells and in a kernel's steps.
@@ -45,9 +47,11 @@ def obstacle(game: Game, bounds: tuple[int, ...]) -> str | None:
     return "Its table would take more than a week." if is_slow else None
 
 
-def grid_table(game: Game, bounds: tuple[int, ...], job: Job) -> Table:
-    """A table with one axis for each pile."""
-    solver = solver_for(game)
+def grid_table(
+    game: Game, bounds: tuple[int, ...], job: Job, quotient: Quotient | None = None
+) -> Table:
+    """A table with one axis for each pile. A misère `quotient` gives as much as it covers."""
+    solver = QuotientSolver(quotient) if quotient else solver_for(game)
     solver.check(bounds)
     with reporting_memory(game):
         values = solver.grid(bounds, job)

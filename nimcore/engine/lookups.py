@@ -22,11 +22,12 @@ def lookup(
 ) -> Answer:
     """The outcome, the value and up to `moves` winning moves of a position.
 
-    What no formula, table, hunt or period covers is computed in memory if that takes a second
-    or two. Otherwise `NotKnown` names the command to run.
+    What no formula, table, hunt, quotient or period covers is computed in memory if that takes
+    a second or two. Otherwise `NotKnown` names the command to run.
     """
     return quick_answer(parse_game(game), position, Supply(store), moves)
 
 
 def quick_answer(game: Game, position: Sizes, supply: Supply, moves: int) -> Answer:
-    return answer(game, position, supply.quick, moves, steps=QUICK_STEPS)
+    tables, quotients = supply.quick, supply.quick_quotient
+    return answer(game, position, tables, moves, steps=QUICK_STEPS, quotients=quotients)

@@ -11,15 +11,17 @@ from nimcore.base.sizes import Sizes, sizes
 from nimcore.engine.computing import compute, compute_until_proved
 from nimcore.engine.grids import grid_table, is_quick, is_whole, obstacle
 from nimcore.engine.limits import check_fits, fits
+from nimcore.engine.quotients import quick_quotient, table_quotient
 from nimcore.engine.runs import Run
 from nimcore.errors import BadInput, TooLarge
-from nimcore.games import Game
+from nimcore.games import Game, Position
 from nimcore.storage.folder import Folder, Location
 from nimcore.storage.library import Library
 from nimcore.storage.table_files import check_table
 from nimcore.theory.proofs import has_theorem
 from nimcore.values.advice import NO_FORECAST, Forecast, not_known
 from nimcore.values.hunts import Hunt, Replay
+from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
 
 # What a lookup may spend on a table that the store lacks.
@@ -69,6 +71,10 @@ class Supply(Library):
         _recent.append(made)
         return made
 
+    def quick_quotient(self, game: Game, position: Position) -> Quotient | None:
+        """As `quotient_for`, but it may build for a moment. Nothing is written."""
+        return quick_quotient(game, position, self.quotient_for(game, position))
+
     def _quick_run(self, game: Game, heap: int) -> tuple[Table, float]:
         """The table, and how many heaps it gained in a second."""
         if (stored := self.table(game)) is not None:
@@ -84,7 +90,7 @@ class Supply(Library):
     def computed(self, game: Game, bounds: tuple[int, ...]) -> Table:
         """As `covering`, but what the store lacks is computed into it, no further than a period."""
         if is_whole(game, bounds):
-            return compute(game, bounds, self._threads, store=self.folder, progress=self._progress)
+            return self._computed_whole(game, bounds)
         known = self.best(game, bounds)
         if known is not None and known.covers(bounds):
             return known
@@ -93,6 +99,16 @@ class Supply(Library):
         threads, job = thread_count(self._threads), Job(self._progress)
         compute_until_proved(game, bounds[0], self.folder, threads, job)
         return self.covering(game, bounds)
+
+    def _computed_whole(self, game: Game, bounds: tuple[int, ...]) -> Table:
+        """A quotient that covers the bounds saves writing a table."""
+        if game.is_misere:
+            if (known := self.best(game, bounds)) is not None and known.covers(bounds):
+                return known
+            quotient = table_quotient(game, bounds, Job(self._progress), self.folder)
+            if quotient and quotient.covers(max(bounds)):
+                return quotient.outcomes(bounds)
+        return compute(game, bounds, self._threads, store=self.folder, progress=self._progress)
 
     def positions(self, game: Game, bounds: tuple[int, ...]) -> Table:
         """A table of just the positions up to `bounds`. Sums of heaps are added up for it."""

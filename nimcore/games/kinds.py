@@ -50,7 +50,9 @@ class ValueKind:
 
 class _Grundy(ValueKind):
     name, label, adds = "grundy", "Grundy value", True
-    add = staticmethod(xor)
+
+    def add(self, values: Any, others: Any) -> Any:
+        return values ^ others
 
     def combine(self, parts: Iterable[int]) -> int:
         return reduce(xor, parts, 0)

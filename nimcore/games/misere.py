@@ -6,10 +6,12 @@ from functools import cached_property
 from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
 from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Verdict, Watch
-from nimcore.games.heaps import HeapGame
+from nimcore.games.heaps import HeapGame, single_heap_rules
 from nimcore.games.kinds import CHANCE, OUTCOME
 
 _SMALL_HEAPS = 16
+# Up to this many counters in all, search is quicker than loading the kernels of a quotient.
+SEARCHED_TOTAL = 16
 
 
 class Misere(Game):
@@ -138,3 +140,15 @@ class Misere(Game):
 def normal_play(game: Game) -> Game:
     """The family's own rules, whichever way `game` ends."""
     return game.normal if isinstance(game, Misere) else game
+
+
+def quotient_rules(game: Game) -> HeapGame | None:
+    """The rules of a game that has a misère quotient: a sum of heaps, in misère play."""
+    is_heaps = isinstance(game, Misere) and isinstance(game.normal, HeapGame)
+    return single_heap_rules(game) if is_heaps else None
+
+
+def can_be_solved(game: Game) -> bool:
+    """Whether the game has a quotient, and a theorem that can prove a period of its classes."""
+    rules = quotient_rules(game)
+    return rules is not None and rules.proof_length(0, 1) is not None

@@ -20,7 +20,9 @@ from nimcore.values.tables import Table
 
 Record: TypeAlias = dict[str, Any]
 
-_COMMAND = re.compile(r"nimcore [a-z]+ (?:'[^']*'|\S+) --upto [^\s)]*[^\s).,]")
+_COMMAND = re.compile(
+    r"nimcore [a-z]+ (?:'[^']*'|\S+) --upto [^\s)]*[^\s).,]|nimcore quotient (?:'[^']*'|\S+)"
+)
 
 
 class Catalog:

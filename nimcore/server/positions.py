@@ -56,7 +56,8 @@ def lookup(query: Query) -> Response:
     position = query.position(game)
     if game.value_kind is CHANCE:  # its matrix games may have to load their solver
         budget.leave_loop()
-    found = answer(game, position, query.table, most, budget.watch)
+    quotients = query.catalog.library(budget).quotient_for if game.is_misere else None
+    found = answer(game, position, query.table, most, budget.watch, quotients=quotients)
     return reply(answer_json(found), "application/json", SETTLED)
 
 

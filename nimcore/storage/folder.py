@@ -1,4 +1,4 @@
-"""The store: a folder of tables and hunts, with one writer for each file."""
+"""The store: a folder of tables, hunts and quotients, with one writer for each file."""
 
 import hashlib
 import os
@@ -19,9 +19,11 @@ from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.storage import served_names
 from nimcore.storage.hunt_files import read_hunt, write_hunt
+from nimcore.storage.quotient_files import read_quotient, write_quotient
 from nimcore.storage.table_files import glance_table, read_table, write_table
 from nimcore.values.advice import first_table
 from nimcore.values.hunts import Hunt
+from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
 
 Location: TypeAlias = str | os.PathLike[str] | None
@@ -30,7 +32,8 @@ Opened = TypeVar("Opened")
 
 _TABLE_NAME = re.compile(r"(?P<stem>.+)\.(?P<axes>[0-9]+)d\.h5")
 _URL = re.compile(r"(?i)(https?|ftp|file|s3|gs|tcp):/")
-_HUNT_SUFFIX = ".hunt.h5"
+_HUNT_SUFFIX, _QUOTIENT_SUFFIX = ".hunt.h5", ".quotient.h5"
+_SUBFOLDERS = {_HUNT_SUFFIX: "hunts", _QUOTIENT_SUFFIX: "quotients"}
 
 
 class Folder:
@@ -67,12 +70,18 @@ class Folder:
     def hunt_file(self, game: Game) -> Path:
         return _path(self.path, game.spec, _HUNT_SUFFIX)
 
+    def quotient_file(self, game: Game) -> Path:
+        return _path(self.path, game.spec, _QUOTIENT_SUFFIX)
+
     def files(self) -> list[Path]:
         """Every HDF5 file among the tables, sound or not."""
         return _listing(self.path, ".h5")
 
     def hunt_files(self) -> list[Path]:
         return _listing(self.path / "hunts", _HUNT_SUFFIX)
+
+    def quotient_files(self) -> list[Path]:
+        return _listing(self.path / "quotients", _QUOTIENT_SUFFIX)
 
     def find(self, game: Game, axes: int = 1, read: Reader = read_table) -> Table | None:
         path = self.file(game, axes)
@@ -88,9 +97,23 @@ class Folder:
         path = self.hunt_file(game)
         return read_hunt(path, game) if os.path.exists(path) else None
 
+    def find_quotient(self, game: Game) -> Quotient | None:
+        path = self.quotient_file(game)
+        return read_quotient(path, game) if os.path.exists(path) else None
+
     def load(self, game: str | Game, piles: int | None = None) -> Table:
-        """The stored table. `piles` picks one by its number of axes."""
-        return self.load_by(self.find, parse_game(game), piles)
+        """The stored table. `piles` picks one by its number of axes.
+
+        Where a misère game has no table by heap, it gives the outcomes of the stored quotient.
+        """
+
+        def find(game: Game, axes: int) -> Table | None:
+            if (table := self.find(game, axes)) is not None or axes > 1:
+                return table
+            quotient = self.find_quotient(game)
+            return quotient.outcomes() if quotient else None
+
+        return self.load_by(find, parse_game(game), piles)
 
     def load_by(
         self, find: Callable[[Game, int], Table | None], game: Game, piles: int | None
@@ -125,6 +148,11 @@ class Folder:
         hunt = read_hunt(path, game)
         _check_name(path, self.hunt_file(hunt.game))
         return hunt
+
+    def open_quotient(self, path: Path, game: Game | None = None) -> Quotient:
+        quotient = read_quotient(path, game)
+        _check_name(path, self.quotient_file(quotient.game))
+        return quotient
 
     def work_file(self, path: Path, suffix: str) -> Path:
         """Where the writer of `path` keeps its lock, draft and scratch."""
@@ -175,6 +203,14 @@ class Folder:
             path.parent.mkdir(exist_ok=True)
         write_hunt(hunt, path, self.work_file(path, "draft"))
 
+    def publish_quotient(self, quotient: Quotient) -> Quotient:
+        """Replace the stored quotient. The caller is its writer, and has verified it."""
+        path = self.quotient_file(quotient.game)
+        with reporting(f"write {path}"):
+            path.parent.mkdir(exist_ok=True)
+        write_quotient(quotient, path, self.work_file(path, "draft"))
+        return read_quotient(path, quotient.game)
+
     def _only_axes(self, game: Game) -> int:
         if os.path.exists(self.file(game)):
             return 1
@@ -214,7 +250,7 @@ def _check_name(path: Path, proper: Path) -> None:
 
 @lru_cache(maxsize=1024)  # hashing a name takes as long as a lookup
 def _path(folder: Path, spec: str, suffix: str) -> Path:
-    return (folder / "hunts" if suffix == _HUNT_SUFFIX else folder) / (_stem(spec) + suffix)
+    return folder / _SUBFOLDERS.get(suffix, "") / (_stem(spec) + suffix)
 
 
 def _stem(spec: str) -> str:

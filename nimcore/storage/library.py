@@ -8,13 +8,15 @@ from typing import Any
 
 from nimcore.base.jobs import tell
 from nimcore.errors import StoreError
-from nimcore.games import Game
+from nimcore.games import Game, Position
+from nimcore.games.misere import quotient_rules
 from nimcore.storage import open_files
 from nimcore.storage.folder import Folder
 from nimcore.storage.open_files import Stamp
 from nimcore.storage.table_files import MOST_HELD, watch_table
 from nimcore.values.advice import not_known
 from nimcore.values.hunts import Hunt, Replayer
+from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
 
 # A hunt is held in memory with the blocks that it has replayed, so only a few stay open.
@@ -53,22 +55,43 @@ class Library:
             self.folder.hunt_file(game), read, lambda _: _HUNT_BYTES, self._replayer
         )
 
+    def quotient(self, game: Game) -> Quotient | None:
+        def read(_: Stamp | None) -> Quotient | None:
+            found: Quotient | None = self._opening(lambda: self.folder.find_quotient(game))
+            return found
+
+        if quotient_rules(game) is None:
+            return None
+        return open_files.current(self.folder.quotient_file(game), read, lambda found: found.nbytes)
+
+    def quotient_for(self, game: Game, position: Position) -> Quotient | None:
+        """A `QuotientFinder`. Beside a sound table, a damaged quotient is only a warning."""
+        try:
+            return self.quotient(game)
+        except StoreError as fault:
+            if self.table(game, len(game.table_bounds(position) or (0,))) is None:
+                raise
+            _tell_once(str(fault))
+            return None
+
     def best(self, game: Game, bounds: tuple[int, ...] | None = None) -> Table | None:
-        """The stored table if it covers `bounds`. Else, of that and the hunt, one that has a
-        period, or the longer."""
+        """The stored table if it covers `bounds`. Else, of that and the hunt or quotient, one
+        that has a period, or the longer."""
         if bounds and bounds[1:]:
-            return self.table(game, len(bounds))
+            table = self.table(game, len(bounds))
+            quotient = None if table and table.covers(bounds) else self.quotient(game)
+            return quotient.outcomes(bounds) if quotient and quotient.covers(max(bounds)) else table
         found = self.sequences(game, lambda table: table.covers(bounds) if bounds else table.period)
         return max(found, key=lambda table: (bool(table.period), len(table)), default=None)
 
     def sequences(
         self, game: Game, is_enough: Callable[[Table], object] = lambda _: False
     ) -> list[Table]:
-        """The game's table by heap and, unless that `is_enough`, its hunt. If one is damaged
-        and the other is sound, that is only a warning."""
+        """The game's table by heap and, unless that `is_enough`, its hunt or quotient. If one is
+        damaged and the other is sound, that is only a warning."""
         found: list[Table] = []
         faults: list[StoreError] = []
-        for find in (self.table, self._hunted):
+        for find in (self.table, self._by_quotient if game.is_misere else self._hunted):
             try:
                 found += filter(None, [find(game)])
             except StoreError as fault:
@@ -87,6 +110,10 @@ class Library:
         if table is None or not table.covers(bounds):
             raise not_known(game, bounds, self.folder.path, table.reach if table else None)
         return table
+
+    def _by_quotient(self, game: Game) -> Table | None:
+        quotient = self.quotient(game)
+        return quotient.outcomes() if quotient else None
 
     def _hunted(self, game: Game) -> Table | None:
         hunt = self.hunt(game)

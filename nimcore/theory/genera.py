@@ -62,7 +62,7 @@ class MisereValueLists(ValueKind):
         classes `piles`. It is None where a misère value is past those piles."""
         # A position's misère value is the one pile beside which it loses.
         losses = losing[products[:, piles]]
-        values, is_known = losses.argmax(axis=1).tolist(), losses.any(axis=1).tolist()
+        values, is_known = losses.argmax(axis=1).tolist(), losses.max(axis=1).tolist()
         with_two = products[piles[2]].tolist()
 
         def of_class(first: int) -> int | None:

@@ -9,6 +9,7 @@ from nimcore.base.counts import product, roughly
 from nimcore.base.machine import default_store, usable_memory
 from nimcore.errors import BadInput, NotKnown
 from nimcore.games import Game
+from nimcore.games.misere import SEARCHED_TOTAL, can_be_solved, quotient_rules
 from nimcore.theory.proofs import has_theorem
 
 # A command that would run for longer is not suggested.
@@ -16,6 +17,8 @@ _MOST_SECONDS = 7 * 24 * 3600
 # No kernel settles more heaps in a second.
 _BEST_RATE = 1e9
 _MOST_FIRST_AXES = 16
+# `compute` builds a misère quotient this far in seconds, if it can be built at all.
+_QUOTIENT_HEAPS = 10_000
 
 
 class Reach(NamedTuple):
@@ -91,7 +94,8 @@ def not_known(
     elif known.noun == "hunt":
         cause = f"The hunt of {game} ends at heap {known.bounds[0]:,}, short of {bounds[0]:,}"
     else:
-        cause = f"The table of {game} ends at {game.bounds_text(known.bounds)}, short of {upto}"
+        cause = f"The {known.noun} of {game} ends at {game.bounds_text(known.bounds)}"
+        cause += f", short of {upto}"
     if len(bounds) == 1 and has_theorem(game):
         cause += ", and no period is proved"
     error = NotCovered(f"{cause}. {remedy.text}")
@@ -99,9 +103,23 @@ def not_known(
     return error
 
 
+def _quotient_remedy(game: Game, heap: int, store: Path | None) -> Remedy:
+    if can_be_solved(game) and (heap > _QUOTIENT_HEAPS or game.by_heap):
+        line = command("quotient", game, store=store)
+    elif heap > _QUOTIENT_HEAPS:
+        return Remedy("No theorem takes its quotient so far. Give a smaller position.", False)
+    else:
+        # A table of sums in a subtraction game is what needs a quotient.
+        upto = f"{max(heap, SEARCHED_TOTAL + 1)}{',0' * game.by_heap}"
+        line = command("compute", game, "--upto", upto, store=store)
+    return Remedy(f"Build its quotient with: {line}")
+
+
 def _remedy(
     game: Game, bounds: tuple[int, ...], store: Path | None, known: Reach | None, forecast: Forecast
 ) -> Remedy:
+    if quotient_rules(game) and not (game.by_heap and len(bounds) == 1):
+        return _quotient_remedy(game, max(bounds), store)
     options = "--upto", game.bounds_text(bounds)
     cells, is_sequence = product(bound + 1 for bound in bounds), game.by_heap and not bounds[1:]
     fits = cells * (known.cell_bytes if known else 1) <= usable_memory()

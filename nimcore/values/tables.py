@@ -13,6 +13,7 @@ from nimcore.base.arrays import Values
 from nimcore.base.sizes import size
 from nimcore.errors import BadInput, NotKnown, TooLarge
 from nimcore.games import Game
+from nimcore.games.kinds import ValueKind
 from nimcore.theory.periods import Period
 from nimcore.values.advice import Reach, not_known
 from nimcore.values.sources import ArraySource, Source
@@ -42,9 +43,11 @@ class Table(NDArrayOperatorsMixin):
         *,
         sha256: str | None = None,
         invalid: int | None = None,
+        kind: ValueKind | None = None,
     ) -> None:
         self.game, self.period, self.path = game, period, path
         self.sha256, self.invalid = sha256, invalid
+        self.kind = kind or game.value_kind
         self.source = values if isinstance(values, Source) else ArraySource(values)
         self.shape, self.dtype, self.ndim = values.shape, values.dtype, len(values.shape)
         # What answers have worked out from these values, and may need again.

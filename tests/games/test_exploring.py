@@ -117,7 +117,7 @@ def test_a_tree_is_drawn_with_a_box_for_each_position(spec, position, cli, tmp_p
         ("lookup coin:mover=1,4:other=1,4 1e9 1e9", 2, "1,000,000,002,000,000,001 values"),
         ("lookup wythoff:misere 1e9 1e9", 2, "1,000,000,002,000,000,001 positions"),
         ("compute moore:k=2 --upto 1e4,1e4,1e4,1e4", 2, "10,004,000,600,040,001 values"),
-        ("compute kayles:misere --upto 1e7", 2, "10,000,001 values"),
+        ("compute 0.07:misere --upto 1e7", 2, "10,000,001 values"),
         ("compute minim --upto 4,4", 2, "4x4"),
         ("losing kayles --upto 1e18", 2, "Lower --upto"),
     ],

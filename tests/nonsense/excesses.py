@@ -24,7 +24,6 @@ EXCESSES = {
     "survey 0.??????????": "in parts",
     "survey subsets:1-40": "in parts",
     "lookup kayles 10^10^10": "below 10^4000",
-    f"lookup kayles:misere {TWELVE}": "smaller position",
     f"lookup moore:k=2:misere {TWELVE}": "smaller position",
     f"lookup coin:mover=1,2:other=1-3 {TWELVE}": "smaller position",
     "lookup minim 65x65": "64 squares",

@@ -12,13 +12,14 @@ _COLUMNS = ("game", "kind", "upto", "preperiod", "period", "saltus", "type", "by
 @options.store
 @options.output_format()
 def command(store: str | None, form: str) -> None:
-    """Show what the store holds: tables, and hunts.
+    """Show what the store holds: tables, hunts and misère quotients.
 
     \b
     Example:
       nimcore list --format json
     """
     from nimcore.hunts import hunt_inventory
+    from nimcore.storage.folder import inventory
     from nimcore.values.advice import first_table
 
     folder = nimcore.Store(store)
@@ -27,6 +28,9 @@ def command(store: str | None, form: str) -> None:
         for table in folder.tables()
     ]
     hunts, problems = hunt_inventory(folder)
+    for quotient in inventory(folder.quotient_files(), folder.open_quotient, problems.append):
+        figures = {"kind": "quotient", "path": str(quotient.path), "bytes": quotient.nbytes}
+        rows.append(table_record(quotient.classes) | figures)
     for problem in problems:
         click.echo(problem, err=True)
     for hunt in hunts:

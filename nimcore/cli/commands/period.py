@@ -23,13 +23,15 @@ def command(game: str, store: str | None, form: str, **given: Any) -> None:
     """Compute until a period is proved.
 
     The period and the preperiod are the least ones. The exit status is 3 if none is proved. A
-    finite subtraction game also gets the period of its outcomes, which can be shorter.
+    finite subtraction game also gets the period of its outcomes, which can be shorter. In
+    misère play it is the period of the single heaps' outcomes.
 
     \b
     Example:
       nimcore period kayles
       nimcore period 0.56 --upto 2^22
     """
+    from nimcore.games.misere import can_be_solved
     from nimcore.studies.outcomes import period_of_outcomes
     from nimcore.theory.proofs import has_theorem
 
@@ -38,6 +40,9 @@ def command(game: str, store: str | None, form: str, **given: Any) -> None:
         found = nimcore.period(rules, store=store, progress=progress, **given)
     if found:
         text = f"{rules}: {found}"
+    elif can_be_solved(rules) and not rules.by_heap:
+        reached = nimcore.Store(store).find_quotient(rules)
+        text = f"{rules}: no period is proved by heap {reached.upto if reached else 0:,}."
     elif has_theorem(rules):
         text = f"{rules}: {_no_period(rules, given['upto'], store)}"
     else:

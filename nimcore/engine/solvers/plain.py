@@ -14,7 +14,7 @@ from nimcore.games.misere import normal_play
 from nimcore.kernels.runtime.method import INVALID, Method
 from nimcore.theory.effort import Effort, OutOfReach
 from nimcore.theory.plain import next_value
-from nimcore.theory.search import MAX_POSITIONS, Search
+from nimcore.theory.search import MAX_POSITIONS, Search, Shortcut
 
 # What a search may spend on one cell of a table: half a minute or so.
 STEPS_PER_CELL = 10_000_000
@@ -25,6 +25,8 @@ class Solver:
 
     # For each cell while `grid` runs: a value of 32 bits, and its narrower copy.
     cell_bytes = 6
+    # What a search need not find out by itself.
+    shortcut: Shortcut | None = None
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -73,7 +75,9 @@ class Solver:
             value = game.formula(position)
             try:
                 effort = Effort(STEPS_PER_CELL, watch)
-                values[cell] = search.value(position, effort) if value is None else value
+                if value is None:
+                    value = search.value(position, effort, self.shortcut)
+                values[cell] = value
             except OutOfReach as limit:
                 where = game.position_text(position)
                 raise OutOfReach(

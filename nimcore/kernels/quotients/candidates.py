@@ -45,7 +45,8 @@ class Cycle(NamedTuple):
 
     def products(self) -> Array:
         sums = np.add.outer(np.arange(self.order), np.arange(self.order))
-        return np.minimum(sums, self.preperiod + (sums - self.preperiod) % self.period)
+        folded: Array = self.preperiod + (sums - self.preperiod) % self.period
+        return np.where(sums < self.preperiod, sums, folded)
 
 
 class Refinement:
@@ -103,7 +104,7 @@ class Refinement:
         classes = blocks[self._numbers[self._old, self._new]].astype(np.uint16)
         return Candidate(products, self._losing[firsts], classes)
 
-    def _monoid(self) -> tuple[Array, ...]:
+    def _monoid(self) -> tuple[Array, Array, Array, Array, Array]:
         return self._products, self._cycles, self._old, self._new, self._numbers
 
     def _times(self, heap: int) -> Array:
@@ -111,10 +112,12 @@ class Refinement:
         old = self._products[self._old[heap]].take(self._elements[:, 0])
         new = self._cycles[self._new[heap]].take(self._elements[:, 1])
         self._effort.spend(8 + 8 * len(old) // OPERATIONS_PER_STEP)
-        return self._numbers[old, new]
+        products: Array = self._numbers[old, new]
+        return products
 
     def _marks(self, options: Options) -> Array:
-        spans, pairs, width = np.zeros((len(self._old), 2), np.int64), [], len(self._cycles)
+        spans, width = np.zeros((len(self._old), 2), np.int64), len(self._cycles)
+        pairs: list[tuple[int, int]] = []
         for heap in self._generators:
             old = options.classes(heap, self._old, self._products).astype(np.int64)
             found = set((old * width + options.classes(heap, self._new, self._cycles)).tolist())

@@ -1,0 +1,227 @@
+"""A verified misère quotient, and the outcomes that follow from it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from nimcore.base.arrays import Values
+from nimcore.base.displays import Displayed
+from nimcore.errors import TooLarge
+from nimcore.games import Game, Position
+from nimcore.games.kinds import ValueKind
+from nimcore.theory.monoids import Presentation
+from nimcore.theory.periods import Period
+from nimcore.theory.repeats import least_period, least_preperiod
+from nimcore.values.quotient_text import quotient_text
+from nimcore.values.sources import ArraySource, Source
+from nimcore.values.tables import MAX_SLICE, Table
+
+
+class MisereClass(ValueKind):
+    """The classes of one quotient. They combine by its `products`, and 0 is the identity."""
+
+    name, label, adds = "classes", "misère class", True
+
+    def __init__(self, products: Values, losing: Values) -> None:
+        self.products, self.losing = products, losing
+
+    def combine(self, parts: Iterable[int]) -> int:
+        return reduce(self.products.item, parts, 0)
+
+    def add(self, values: Any, others: Any) -> Any:
+        return self.products[values, others]
+
+    def rests(self, parts: Iterable[int], total: int) -> Iterable[int]:
+        # A class has no inverse, so each rest is what comes before times what comes after.
+        parts = list(parts)
+        before = accumulate(parts, self.products.item, initial=0)
+        after = list(accumulate(parts[:0:-1], self.products.item, initial=0))
+        return map(self.products.item, before, after[::-1][: len(parts)])
+
+    def is_loss(self, values: Any) -> Any:
+        return self.losing[values]
+
+    def loses_beside(self, values: Any, rest: int) -> Any:
+        return self.losing[self.products[rest, values]]
+
+    def __reduce__(self) -> Any:
+        return MisereClass, (self.products, self.losing)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quotient(Displayed):
+    """The misère quotient of the heaps 0 to `upto`, or with a `period` of all heaps.
+
+    A position loses if the product of its heaps' `classes` is a losing class. The period is that
+    of the classes, which are numbered in the order of their least positions.
+    """
+
+    game: Game
+    kind: MisereClass
+    of_heaps: Values
+    period: Period | None = None
+    path: Path | None = None
+    sha256: str | None = None
+    # The next heap was tried, and passed a limit other than that of time.
+    is_stalled: bool = False
+
+    @property
+    def upto(self) -> int:
+        return len(self.of_heaps) - 1
+
+    @property
+    def order(self) -> int:
+        return len(self.kind.losing)
+
+    @property
+    def losing(self) -> int:
+        """How many classes lose."""
+        return int(np.count_nonzero(self.kind.losing))
+
+    @property
+    def proved(self) -> bool:
+        return self.period is not None
+
+    @property
+    def nbytes(self) -> int:
+        return self.of_heaps.nbytes + self.kind.products.nbytes + self.kind.losing.nbytes
+
+    @cached_property
+    def classes(self) -> Table:
+        """The class of each heap."""
+        return Table(self.game, self.of_heaps, self.period, self.path, kind=self.kind)
+
+    @cached_property
+    def presentation(self) -> Presentation:
+        return Presentation(self.kind.products, self.of_heaps.tolist())
+
+    @cached_property
+    def outcome_period(self) -> Period | None:
+        """That of the single heaps' outcomes. It divides that of their classes."""
+        if self.period is None:
+            return None
+        start, multiple = self.period.preperiod, self.period.period
+        losses = self.kind.losing[self.classes[: start + 2 * multiple]]
+        period = least_period(losses[start:], multiple)
+        return Period(least_preperiod(losses, period), period)
+
+    def covers(self, heap: int) -> bool:
+        return self.proved or heap <= self.upto
+
+    def shortfall(self) -> str:
+        """For a message about a larger heap, once the quotient `is_stalled`."""
+        return (
+            f"Its quotient is built up to heap {self.upto:,}, and past that it may be infinite. "
+            "`quotient` with a long --time may get further."
+        )
+
+    def class_of(self, position: Position) -> int | None:
+        """None if a heap is past the quotient."""
+        if self.period is None and max(position, default=0) >= len(self.of_heaps):
+            return None
+        return self.kind.combine(map(self.classes.value, position))
+
+    def wins(self, position: Position) -> int | None:
+        """1 for a win and 0 for a loss, as in a table; None if a heap is past the quotient."""
+        found = self.class_of(position)
+        return None if found is None else int(not self.kind.losing.item(found))
+
+    def outcomes(self, bounds: tuple[int, ...] = (0,)) -> Table:
+        """1 for a win: of all single heaps, or of the sums within several covered `bounds`."""
+        return (
+            Table(self.game, _Sums(self, bounds), path=self.path) if bounds[1:] else self._singles
+        )
+
+    @cached_property
+    def _singles(self) -> Table:
+        source = _Singles((~self.kind.losing[self.of_heaps]).astype(np.uint8))
+        return Table(self.game, source, self.outcome_period, self.path, sha256=self.sha256)
+
+    def partial(self, upto: int) -> "Quotient":
+        """The quotient of the heaps up to `upto` alone, which tell fewer positions apart."""
+        if upto >= self.upto:
+            return self
+        of_heaps, products = self.of_heaps[: upto + 1], self.kind.products
+        # Least positions come in the order of their largest heap, so these classes are the first.
+        count = len(Presentation(products, of_heaps.tolist()).words)
+        numbers: dict[bytes, int] = {}
+        rows = (self.kind.losing[row[:count]].tobytes() for row in products[:count])
+        merged = np.array([numbers.setdefault(row, len(numbers)) for row in rows], products.dtype)
+        _, firsts = np.unique(merged, return_index=True)
+        kind = MisereClass(merged[products[np.ix_(firsts, firsts)]], self.kind.losing[firsts])
+        return Quotient(self.game, kind, merged[of_heaps])
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "game": self.game.spec,
+            "upto": self.upto,
+            "order": self.order,
+            "losing": self.losing,
+            "proved": self.proved,
+            "preperiod": self.period and self.period.preperiod,
+            "period": self.period and self.period.period,
+        }
+
+    def full_record(self) -> dict[str, Any]:
+        """The figures, and the whole quotient by the names of its classes."""
+        named, classes = self.presentation, self.of_heaps.tolist()
+        names = {kind: named.name(kind) for kind in named.words}
+        return self.record() | {
+            "generators": {names[kind]: classes.index(kind) for kind in named.generators},
+            "relations": named.relations(),
+            "losing_classes": self.losing_names(),
+            "classes": [names[kind] for kind in classes],
+        }
+
+    def losing_names(self) -> list[str]:
+        return list(map(self.presentation.name, np.flatnonzero(self.kind.losing).tolist()))
+
+    def __str__(self) -> str:
+        return quotient_text(self.full_record(), self.period)
+
+    def __repr__(self) -> str:
+        extent = f"up to {self.upto}, {self.period or 'no period proved'}"
+        return f"<Quotient of {self.game}, order {self.order}, {extent}>"
+
+
+# Gives the best quotient that can be had for a position. It may stop short of the largest heap.
+QuotientFinder: TypeAlias = Callable[[Game, Position], Quotient | None]
+
+
+class _Singles(ArraySource):
+    noun = "quotient"
+
+
+class _Sums(Source):
+    noun, dtype = "quotient", np.dtype(np.uint8)
+
+    def __init__(self, quotient: Quotient, bounds: tuple[int, ...]) -> None:
+        self._kind, self._classes = quotient.kind, quotient.classes
+        self.shape = tuple(bound + 1 for bound in bounds)
+
+    def take(self, cells: tuple[Values, ...]) -> Values:
+        return self._wins(reduce(self._kind.add, (self._classes[heaps] for heaps in cells)))
+
+    def read(self, start: int, stop: int) -> Values:
+        return self.select((slice(start, stop),))
+
+    def select(self, index: tuple[Any, ...]) -> Values:
+        if not all(isinstance(part, int | slice) for part in index):
+            return super().select(index)
+        total: Any = 0
+        for axis, length in enumerate(self.shape):
+            classes = self._classes[range(length)[index[axis] if index[axis:] else slice(None)]]
+            if np.size(total) * np.size(classes) > MAX_SLICE:
+                raise TooLarge(f"A slice may hold {MAX_SLICE:,} values. Give smaller bounds.")
+            total = self._kind.add(
+                np.expand_dims(total, -1) if np.ndim(classes) else total, classes
+            )
+        return self._wins(total)
+
+    def _wins(self, classes: Any) -> Values:
+        return np.asarray((~self._kind.losing).astype(np.uint8)[classes])
