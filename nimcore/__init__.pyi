@@ -25,11 +25,13 @@ from nimcore.games import Move as Move
 from nimcore.games import game as game
 from nimcore.games.custom import HeapRules as HeapRules
 from nimcore.games.custom import PileRules as PileRules
+from nimcore.games.families.large_sets import subtraction as subtraction
 from nimcore.hunts import Hunt as Hunt
 from nimcore.hunts import hunt as hunt
 from nimcore.plots import plot as plot
 from nimcore.store import Store as Store
 from nimcore.studies import compare as compare
+from nimcore.studies import conjecture as conjecture
 from nimcore.studies import standard_form as standard_form
 from nimcore.studies import stats as stats
 from nimcore.surveys import survey as survey

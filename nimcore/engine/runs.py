@@ -1,4 +1,4 @@
-"""A one-axis table in the making."""
+"""A one-axis table in the making, or the cells of a grid that is filled in order."""
 
 import math
 
@@ -28,9 +28,14 @@ class Run:
     """Extends `known` values. `values` is whole and exact whenever control is outside a method."""
 
     def __init__(
-        self, game: Game, threads: int, known: Values | None = None, period: Period | None = None
+        self,
+        game: Game,
+        threads: int,
+        known: Values | None = None,
+        period: Period | None = None,
+        method: Method | None = None,
     ) -> None:
-        self.game, self.period, self._threads = game, period, threads
+        self.game, self.period, self._threads, self._method = game, period, threads, method
         self._room: Values = np.empty(0, np.uint8) if known is None else known
         self.count = len(self._room)
         self._repeated_from: int | None = None
@@ -80,7 +85,7 @@ class Run:
 
     def _compute(self, stop: int, growth: float | None, job: Job) -> None:
         """With `growth`, a proof is tried each time that the table has grown by that factor."""
-        with solver_for(self.game).method(self._threads) as method:
+        with self._method or solver_for(self.game).method(self._threads) as method:
             slices, next_proof = Slices(_FIRST_SLICE), max(_FIRST_PROOF, self.count)
             while self.count < stop:
                 if growth and self.count >= next_proof:

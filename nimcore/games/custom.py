@@ -12,6 +12,7 @@ from nimcore.errors import BadInput, NotKnown
 from nimcore.games.base import Game, Position
 from nimcore.games.fingerprints import fingerprint
 from nimcore.games.heaps import Cut, HeapGame
+from nimcore.games.kinds import GRUNDY
 from nimcore.games.piles import PileGame
 
 # The options of this many heaps join the fingerprint, in case the rules read outside data.
@@ -20,6 +21,9 @@ _PROBED_HEAPS = 12
 
 class OwnRules(Game):
     """The spec holds a fingerprint of the code and its data, so changed rules get a new table."""
+
+    # Whether Numba compiles `options`.
+    compiled = False
 
     _shape: str
     _pinned_spec: str | None = None
@@ -53,11 +57,21 @@ class OwnRules(Game):
     def _probe(self) -> object:
         return None
 
-    def _checked(self, given: object) -> Iterator[Position]:
+    def has_usual_play(self) -> bool:
+        """Whether the values follow from `options` alone: a subclass may override more."""
+        base = HeapRules if self.is_sum else PileRules
+        names = "heap_options", "followers", "canonical", "simplest", "at", "by_theorem", "formula"
+        is_inherited = all(getattr(type(self), name, 0) is getattr(base, name, 0) for name in names)
+        return is_inherited and self.value_kind is GRUNDY and not self.blocks
+
+    def listed_options(self, given: object) -> Iterable[Any]:
         options: Any = self.options(given)  # type: ignore[arg-type]
         if not isinstance(options, Iterable):
             raise self._fault(given, f"returned {quoted(options)}. Yield the options")
-        for option in options:
+        return options
+
+    def checked_options(self, given: object) -> Iterator[Position]:
+        for option in self.listed_options(given):
             if type(option) is int and option >= 0:
                 yield (option,)
             elif type(option) is tuple and all(type(part) is int and part >= 0 for part in option):
@@ -85,7 +99,7 @@ class HeapRules(OwnRules, HeapGame):
         raise BadInput(f"The moves of {self} come one by one. Use `heap_options`.")
 
     def heap_options(self, heap: int) -> Iterator[Position]:
-        for parts in self._checked(heap) if heap else ():
+        for parts in self.checked_options(heap) if heap else ():
             if max(parts, default=0) >= heap:
                 raise self._fault(heap, f"gave {quoted(parts)}. Leave only smaller heaps")
             yield parts if len(parts) == 1 and parts[0] else tuple(sorted(filter(None, parts)))
@@ -104,7 +118,7 @@ class PileRules(OwnRules, PileGame):
         """Yield the piles, as many as were given, that each move leaves. Play must end."""
 
     def followers(self, position: Position) -> Iterator[Position]:
-        for after in self._checked(position):
+        for after in self.checked_options(position):
             if len(after) != len(position):
                 raise self._fault(position, f"gave {quoted(after)}. Keep an empty pile as 0")
             yield after

@@ -105,7 +105,7 @@ def _function_parts(function: FunctionType) -> Iterator[object]:
         yield from _library_parts(module)
         if module.partition(".")[0] in (*sys.stdlib_module_names, "nimcore"):
             return
-    for name in _names(function.__code__):
+    for name in names_in(function.__code__):
         if name in function.__globals__:
             yield function.__globals__[name]
         elif name in sys.modules and name != "__main__" and not _is_library(name):
@@ -131,11 +131,11 @@ def _object_parts(thing: Any) -> Iterator[object]:
         yield tuple(tuple(items or ()) for items in reduced[3:5])
 
 
-def _names(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from names_in(constant)
 
 
 def _subclasses_ours(kind: type) -> bool:

@@ -42,6 +42,7 @@ FAMILIES = (
     Family("allbut", "allbut:2,3", "Take any number but these from one heap."),
     Family("moore", "moore:k=2", "Take any numbers from 1 to k piles at once."),
     Family("wythoff", "wythoff", "Two piles: take from one, or the same from both."),
+    Family("vectors", "vector:(1,0)*,(0,1)*,(1,2)", "Subtract a vector; with *, any multiple."),
     Family("race", "race:target=100:max=10", "Add 1 to max to a total. Also :forbid=, :pair=."),
     Family("circular", "circular-nim", "Take 1 or 2 neighbours from a ring (12) or row11."),
     Family("northcott", "northcott", "Pieces slide along rows. A position is the gaps."),
@@ -64,6 +65,11 @@ _OPTIONS = ("misere",)
 
 def game(spec: "str | Game") -> Game:
     """The rules that `spec` names. For `sub:@moves.txt` it reads the file."""
+    if isinstance(spec, str) and "@" in spec and (written := _FILE_OF_MOVES.fullmatch(spec)):
+        from nimcore.games.move_files import read_subtraction
+
+        file, options = split_options(written[1])
+        return with_options(read_subtraction(file), options)
     return parse_spec(spec)
 
 

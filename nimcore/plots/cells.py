@@ -12,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from nimcore.base.arrays import Values
 from nimcore.games.kinds import GRUNDY
 from nimcore.plots.style import RARE, entitle, whole_numbers
+from nimcore.theory.appearances import apparent_period, chance_agreement, near_shifts
 from nimcore.values.tables import Table
 
 # Past this many rows or columns, evenly spaced ones are shown.
@@ -19,24 +20,31 @@ _MOST_LINES = 1200
 # Up to this many rows and columns, each cell has its value written in it.
 _WRITTEN_ROWS, _WRITTEN_COLUMNS = 32, 40
 _MOST_MARKS = 50_000
+# The width of a folded plot is judged by this many last heaps.
+_MOST_STUDIED = 1 << 24
 
 
-def draw_folded(figure: Figure, table: Table, upto: int, width: int | None) -> None:
+def draw_folded(figure: Figure, table: Table, heaps: range, width: int | None) -> None:
     """At a multiple of the period, the columns turn to stripes from the preperiod on."""
-    period = table.period
-    width = min(width or (period.period if period else math.isqrt(upto) + 1), upto + 1)
-    height = upto // width + 1
+    period, note = table.period, ""
+    if width is None:
+        width, note = (period.period, "") if period else _likely_width(table, heaps)
+    width = min(width, len(heaps))
+    # The first row starts at a multiple of the width, so that a column is one residue.
+    skipped = heaps.start % width
+    first, height = heaps.start - skipped, (skipped + len(heaps) - 1) // width + 1
     down, across = _step(height), _step(width)
-    heaps = np.add.outer(np.arange(0, height, down) * width, np.arange(0, width, across))
-    values = np.ma.masked_where(heaps > upto, table[np.minimum(heaps, upto)])
+    places = np.add.outer(np.arange(0, height, down) * width, np.arange(0, width, across)) - skipped
+    inside = np.clip(places, 0, len(heaps) - 1)
+    shown = table[inside.astype(object if heaps.stop >> 62 else np.int64) + heaps.start]
     axes = figure.subplots()
-    _cells(axes, table, values, down, across, "upper")
+    _cells(axes, table, np.ma.masked_where(places != inside, shown), down, across, "upper")
     whole_numbers(axes.xaxis, f"heap mod {width:,}" + _every(across, "column"))
     whole_numbers(axes.yaxis, "first heap of the row" + _every(down, "row"))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda row, _: f"{round(row) * width:,}"))
-    entitle(axes, table.game, f"heaps 0 to {upto:,} in rows of {width:,}")
-    if period and period.preperiod <= upto:
-        row, column = divmod(period.preperiod, width)
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda row, _: f"{first + round(row) * width:,}"))
+    entitle(axes, table.game, f"heaps {heaps[0]:,} to {heaps[-1]:,} in rows of {width:,}{note}")
+    if period and period.preperiod in heaps:
+        row, column = divmod(period.preperiod - first, width)
         axes.plot(
             np.array([0, column, column, width]) - 0.5,
             np.array([row + 1, row + 1, row, row]) - 0.5,
@@ -49,22 +57,39 @@ def draw_folded(figure: Figure, table: Table, upto: int, width: int | None) -> N
         figure.legend(loc="outside lower center", frameon=False)
 
 
-def draw_grid(figure: Figure, table: Table) -> None:
+def _likely_width(table: Table, heaps: range) -> tuple[int, str]:
+    """From the conjecture, with a word for the title; else that of a square picture."""
+    values = table[max(heaps.start, heaps.stop - _MOST_STUDIED) : heaps.stop]
+    if apparent := apparent_period(values):
+        return apparent.period, ", an apparent period (not proved)"
+    if (near := near_shifts(values)) and near[0].agreement > _nearly(values):
+        return near[0].period, ", a shift that nearly repeats"
+    return math.isqrt(len(heaps) - 1) + 1, ""
+
+
+def _nearly(values: Values) -> float:
+    """An agreement a tenth of the way from chance to 1 shows as stripes."""
+    return 0.1 + 0.9 * chance_agreement(values)
+
+
+def draw_grid(figure: Figure, table: Table, firsts: tuple[int, int]) -> None:
     """The first pile runs upwards. Losing positions are marked, even between the cells shown."""
-    height, width = table.values.shape
+    values = table.values[firsts[0] :, firsts[1] :]
+    height, width = values.shape
     down, across = _step(height), _step(width)
     figure.set_size_inches(8.6, 7.6)
     figure.set_layout_engine("compressed")
     axes = figure.subplots()
-    is_written = _cells(axes, table, table.values[::down, ::across], down, across, "lower")
+    is_written = _cells(axes, table, values[::down, ::across], down, across, "lower", firsts)
     if max(height, width) <= 3 * min(height, width):
         axes.set_aspect("equal")
     whole_numbers(axes.xaxis, "second pile" + _every(across, "column"))
     whole_numbers(axes.yaxis, "first pile" + _every(down, "row"))
-    entitle(axes, table.game, f"piles to {height - 1:,} and {width - 1:,}")
-    losing = table.values == 0
+    start = "from {:,} and {:,} ".format(*firsts) if any(firsts) else ""
+    entitle(axes, table.game, "piles {}to {:,} and {:,}".format(start, *table.bounds))
+    losing = values == 0
     if table.game.value_kind is GRUNDY and 0 < np.count_nonzero(losing) <= _MOST_MARKS:
-        rows, columns = losing.nonzero()
+        rows, columns = (np.argwhere(losing) + firsts).T
         area = max((380 / max(height, width, 9)) ** 2, 1)
         face, edge = ("none", 1.6) if is_written else (RARE, 0)
         marks = axes.scatter(
@@ -74,14 +99,23 @@ def draw_grid(figure: Figure, table: Table) -> None:
         figure.legend(loc="outside lower center", frameon=False, markerscale=8 / math.sqrt(area))
 
 
-def _cells(axes: Axes, table: Table, values: Values, down: int, across: int, origin: str) -> bool:
+def _cells(
+    axes: Axes,
+    table: Table,
+    values: Values,
+    down: int,
+    across: int,
+    origin: str,
+    firsts: tuple[int, int] = (0, 0),
+) -> bool:
     """Returns whether the values are written in their cells."""
     cells = np.ma.asarray(values)
     if table.invalid is not None:
         cells = np.ma.masked_equal(cells, table.invalid)
     height, width = cells.shape
     scale = Normalize(0, max(float(cells.filled(0).max()), 1))
-    ends = (-0.5, height * down - 0.5)
+    low, left = firsts
+    ends = (low - 0.5, low + height * down - 0.5)
     bottom, top = ends if origin == "lower" else ends[::-1]
     image = axes.imshow(
         cells,
@@ -90,7 +124,7 @@ def _cells(axes: Axes, table: Table, values: Values, down: int, across: int, ori
         aspect="auto",
         interpolation="nearest",
         origin="lower" if origin == "lower" else "upper",
-        extent=(-0.5, width * across - 0.5, bottom, top),
+        extent=(left - 0.5, left + width * across - 0.5, bottom, top),
     )
     axes.autoscale(False)
     is_whole = cells.dtype.kind != "f"
@@ -104,7 +138,13 @@ def _cells(axes: Axes, table: Table, values: Values, down: int, across: int, ori
             value = cells[row, column]
             colour = "black" if scale(value) > 0.55 else "white"
             axes.text(
-                column, row, str(value), color=colour, size=7, ha="center", va="center_baseline"
+                left + column,
+                low + row,
+                str(value),
+                color=colour,
+                size=7,
+                ha="center",
+                va="center_baseline",
             )
     return is_written
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from nimcore.base.arrays import Values
-from nimcore.plots.style import COMMON, PERIOD, entitle, whole_numbers
+from nimcore.plots.style import COMMON, PERIOD, entitle, origin_of, whole_numbers
 from nimcore.theory.periods import Period
 from nimcore.values.tables import Table
 
@@ -21,35 +21,39 @@ _MOST_DOTS = 3000
 _COLOURS = ListedColormap(colormaps["magma_r"](np.linspace(0.14, 1, 256)))
 
 
-def draw_values(figure: Figure, table: Table, upto: int) -> None:
+def draw_values(figure: Figure, table: Table, heaps: range) -> None:
     """Where the period begins too early to be seen, a second panel shows the start."""
-    period = table.period
-    start = period.preperiod + 3 * period.period if period else upto
-    ends = [upto, start] if 20 * start < upto else [upto]
-    if len(ends) > 1:
+    period, panels = table.period, [heaps]
+    if (
+        period
+        and not heaps.start
+        and 20 * (early := period.preperiod + 3 * period.period) < heaps[-1]
+    ):
+        panels.append(range(early + 1))
         figure.set_figheight(8)
-    for axes, last in zip(figure.subplots(len(ends), squeeze=False).flat, ends, strict=True):
-        if last <= _MOST_DOTS:
-            _dots(axes, table, last)
+    origin, less = origin_of(heaps)
+    for axes, shown in zip(figure.subplots(len(panels), squeeze=False).flat, panels, strict=True):
+        if len(shown) <= _MOST_DOTS + 1:
+            _dots(axes, table, shown, origin)
         else:
-            image = _image(axes, table, last, _ROWS // len(ends))
+            image = _image(axes, table, shown, origin, _ROWS // len(panels))
             figure.colorbar(image, ax=axes, label="heaps in a cell", pad=0.01, aspect=35)
-        entitle(axes, table.game, f"heaps 0 to {last:,}")
-        whole_numbers(axes.xaxis, "heap")
+        entitle(axes, table.game, f"heaps {shown[0]:,} to {shown[-1]:,}")
+        whole_numbers(axes.xaxis, f"heap{less}")
         whole_numbers(axes.yaxis, table.game.value_kind.label)
-        if period:
-            _mark(axes, period, is_named=last == upto)
+        if period and not origin:
+            _mark(axes, period, is_named=shown is heaps)
 
 
-def count_cells(table: Table, upto: int, rows: int) -> tuple[Values, int]:
+def count_cells(table: Table, upto: int, rows: int, first: int = 0) -> tuple[Values, int]:
     """Heaps by band of values and by column, and the number of values in a band."""
-    pieces = table.pieces(range(upto + 1))
+    pieces = table.pieces(heaps := range(first, upto + 1))
     largest = max(int(table.present(values).max(initial=0)) for _, values in pieces)
     # A power of two, so that rare and common values share every band alike.
     halvings = (largest // rows).bit_length()
-    columns = min(_COLUMNS, upto + 1)
+    columns = min(_COLUMNS, len(heaps))
     counts = np.zeros(((largest >> halvings) + 1, columns), np.int64)
-    edges = [column * (upto + 1) // columns for column in range(columns + 1)]
+    edges = [first + column * len(heaps) // columns for column in range(columns + 1)]
     for column, (start, stop) in enumerate(pairwise(edges)):
         for _, piece in table.pieces(range(start, stop)):
             values = table.present(piece)
@@ -58,15 +62,16 @@ def count_cells(table: Table, upto: int, rows: int) -> tuple[Values, int]:
     return counts, 1 << halvings
 
 
-def _dots(axes: Axes, table: Table, upto: int) -> None:
-    values = table[: upto + 1]
-    heaps = np.flatnonzero(values != (-1 if table.invalid is None else table.invalid))
-    area = min(max(4000 / (upto + 1), 4), 36)
-    axes.scatter(heaps, values[heaps], area, COMMON, linewidths=0, zorder=3)
+def _dots(axes: Axes, table: Table, heaps: range, origin: int) -> None:
+    values = table[heaps.start : heaps.stop]
+    places = np.flatnonzero(values != (-1 if table.invalid is None else table.invalid))
+    area, first = min(max(4000 / len(heaps), 4), 36), heaps.start - origin
+    axes.scatter(first + places, values[places], area, COMMON, linewidths=0, zorder=3)
 
 
-def _image(axes: Axes, table: Table, upto: int, rows: int) -> AxesImage:
-    counts, band = count_cells(table, upto, rows)
+def _image(axes: Axes, table: Table, heaps: range, origin: int, rows: int) -> AxesImage:
+    counts, band = count_cells(table, heaps[-1], rows, heaps.start)
+    first, last, margin = heaps[0] - origin, heaps[-1] - origin, 0.01 * len(heaps)
     top = len(counts) * band - 0.5
     image = axes.imshow(
         np.ma.masked_equal(counts, 0),
@@ -75,10 +80,10 @@ def _image(axes: Axes, table: Table, upto: int, rows: int) -> AxesImage:
         aspect="auto",
         interpolation="nearest",
         origin="lower",
-        extent=(-0.5, upto + 0.5, -0.5, top),
+        extent=(first - 0.5, last + 0.5, -0.5, top),
     )
     # A margin keeps the frame off the first heaps and the extreme values.
-    axes.set(xlim=(-0.01 * upto, 1.01 * upto), ylim=(-0.5 - 0.015 * top, 1.03 * top))
+    axes.set(xlim=(first - margin, last + margin), ylim=(-0.5 - 0.015 * top, 1.03 * top))
     return image
 
 

@@ -9,7 +9,7 @@ from nimcore.base.outputs import format_of, output_path, write_output
 from nimcore.base.sizes import Size, Sizes, positive, sizes
 from nimcore.base.text import quoted
 from nimcore.engine.limits import check_fits
-from nimcore.engine.supply import Supply, last_heap
+from nimcore.engine.supply import Supply, check_range, check_sequence, last_heap
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
@@ -31,19 +31,25 @@ def plot(
     upto: Sizes,
     output: str | os.PathLike[str] | None = None,
     *,
+    start: Sizes = 0,
     kind: str | None = None,
     width: Size | None = None,
     threads: int | None = None,
     store: Location = None,
     progress: Progress | None = None,
 ) -> "Figure":
-    """Draw heaps 0 to `upto`, computing into the store what it lacks, and save it as `output`.
+    """Draw heaps `start` to `upto`, computing into the store what it lacks, and save as `output`.
 
     `kind` is values, histogram, rare, folded (in rows of `width`) or grid. By default it is
     grid for two piles, folded with a width, and else values.
     """
     game, bounds = parse_game(game), sizes(upto, "bound")
     kind = _kind(game, bounds, kind, width)
+    firsts = sizes(start, "first heap")
+    if len(firsts) not in (1, 2 if kind == "grid" else 1):
+        raise BadInput("Give --from one first heap, or for a grid one for each pile.")
+    if bounds and (firsts[0] > bounds[0] or firsts[-1] > bounds[-1]):
+        raise BadInput("The first heap is past the last. Lower --from or raise --upto.")
     across = None if width is None else positive(width, "width")
     path = None if output is None else output_path(output)
     form = path and format_of(path, FORMATS)
@@ -53,21 +59,25 @@ def plot(
     supply = Supply(store, threads, progress)
     figure = style.Picture()
     if kind == "grid":
-        cells.draw_grid(figure, _two_piles(game, bounds, supply))
+        cells.draw_grid(figure, _two_piles(game, bounds, supply), (firsts[0], firsts[-1]))
     else:
         if not (last := last_heap(upto)):
             raise BadInput("Heap 0 alone makes no picture. Raise --upto.")
         if kind == "rare" and game.value_kind is not GRUNDY:
             raise BadInput(f"{game} has outcomes only, so no heap is rare. Draw another kind.")
-        table = supply.sequence(game, last)
+        heaps = range(firsts[0], last + 1)
+        check_sequence(game)
+        # The mask of the other kinds comes from all the heaps.
+        check_range(heaps if kind in ("values", "folded") else range(last + 1))
+        table = supply.computed(game, game.bounds(last))
         if kind == "folded":
-            cells.draw_folded(figure, table, last, across)
+            cells.draw_folded(figure, table, heaps, across)
         elif kind == "values":
-            density.draw_values(figure, table, last)
+            density.draw_values(figure, table, heaps)
         elif kind == "histogram":
-            sparseness.draw_histogram(figure, table, last)
+            sparseness.draw_histogram(figure, table, heaps)
         else:
-            sparseness.draw_rare(figure, table, last)
+            sparseness.draw_rare(figure, table, heaps)
     if path and form:
         write_output(path, [figure.encoded(form)])
     return figure

@@ -13,8 +13,12 @@ _MOST_BARS = 1024
 _COLUMNS, _ROWS = 900, 512
 
 
-def draw_histogram(figure: Figure, table: Table, upto: int) -> None:
-    counts = count_table(table, upto)
+def draw_histogram(figure: Figure, table: Table, heaps: range) -> None:
+    counts = count_table(table, upto := heaps[-1])
+    if heaps.start > 1 and counts.by_parity is not None:
+        earlier = count_table(table, heaps.start - 1).by_parity
+        assert earlier is not None
+        counts.by_parity[: len(earlier)] -= earlier
     totals, space = np.array(counts.histogram(table) or [0]), counts.space
     rare = np.zeros_like(totals)
     if space and counts.by_parity is not None:
@@ -35,14 +39,14 @@ def draw_histogram(figure: Figure, table: Table, upto: int) -> None:
     axes.set_ylim(0.6, 2 * max(totals.max(), 5))
     axes.set(yscale="log", ylabel="heaps" if band == 1 else f"heaps for each {band:,} values")
     whole_numbers(axes.xaxis, table.game.value_kind.label)
-    entitle(axes, table.game, f"values of heaps 1 to {upto:,}")
+    entitle(axes, table.game, f"values of heaps {max(heaps.start, 1):,} to {upto:,}")
     if space:
         figure.legend(loc="outside lower center", ncols=2, frameon=False, title=_named(space))
 
 
-def draw_rare(figure: Figure, table: Table, upto: int) -> None:
+def draw_rare(figure: Figure, table: Table, shown: range) -> None:
     """Each rare heap's value, and their running count, against the heap's logarithm."""
-    figures = count_table(table, upto)
+    figures = count_table(table, upto := shown[-1])
     space, largest, rare = figures.space, figures.max or 0, figures.rare or 0
     if space is None:
         raise BadInput(f"{table.game} has no mask over these heaps. Draw another kind.")
@@ -61,7 +65,11 @@ def draw_rare(figure: Figure, table: Table, upto: int) -> None:
     above.scatter(heaps[columns], rows * band, area, RARE, linewidths=0, rasterized=area < 6)
     above.set_ylim(-0.04 * largest - 0.5, 1.04 * largest + 0.5)
     below.step(heaps, grid.sum(axis=1).cumsum(), RARE, where="post")
-    below.set(xscale="log", xlim=(0.8, 1.2 * upto), xlabel="heap")
+    below.set(
+        xscale="log",
+        xlim=(shown.start or 0.8, upto * (1 if shown.start else 1.2) + 0.01),
+        xlabel="heap",
+    )
     below.set_ylim(0, 1.08 * max(rare, 1))
     whole_numbers(above.yaxis, table.game.value_kind.label)
     whole_numbers(below.yaxis, "rare heaps so far")

@@ -38,6 +38,12 @@ def entitle(axes: Axes, game: Game, subject: str) -> None:
     axes.set_title(f"{name}: {subject}", loc="left", parse_math=False)
 
 
+def origin_of(heaps: range) -> tuple[int, str]:
+    """The heap at 0 on an axis, and what to say of it. A float cannot tell huge heaps apart."""
+    origin = heaps.start if heaps.start > 10**12 else 0
+    return origin, f" - {origin:,}" if origin else ""
+
+
 def whole_numbers(axis: Axis, label: str) -> None:
     axis.set_label_text(label)
     axis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))

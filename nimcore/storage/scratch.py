@@ -19,10 +19,11 @@ _ITEM_SIZES = (1, 2, 4, 8)
 class Scratch:
     """Raw values from heap `start` on, and a checkpoint that says how many of them are sound.
 
-    Only the table's writer may use it.
+    Only the table's writer may use it. The cells of a grid serve only for the same `layout`.
     """
 
-    def __init__(self, folder: Folder, table_file: Path, start: int) -> None:
+    def __init__(self, folder: Folder, table_file: Path, start: int, layout: str = "") -> None:
+        self._layout = layout
         self._folder, self._table_file, self._start = folder, table_file, start
         self._checkpoint = folder.work_file(table_file, "checkpoint")
         self._item_size = self._count = self._crc = 0
@@ -89,7 +90,9 @@ class Scratch:
 
     def _seed(self, item_size: int) -> int:
         """Ties the checksum to this table and start, so that a stale scratch fails it."""
-        return zlib.crc32(f"{self._table_file.name} {self._start} {item_size}".encode())
+        return zlib.crc32(
+            f"{self._table_file.name} {self._start} {item_size}{self._layout}".encode()
+        )
 
     def _raw(self, item_size: int) -> Path:
         return self._work_file(f"u{8 * item_size}")

@@ -9,13 +9,20 @@ from nimcore.cli.output import emit, progress_bar
 @click.command("plot")
 @options.game
 @options.upto("The last heap. A grid also takes one bound for each pile, such as 30,50.")
-@click.option("--output", "-o", metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
+@click.option(
+    "--from", "start", metavar="N", default="0", help="The first heap, or one for each pile."
+)
+@options.output("A .png, .svg or .pdf file.", required=True)
 @click.option(
     "--kind",
     type=click.Choice(["values", "histogram", "rare", "folded", "grid"], case_sensitive=False),
     help="Default: values, or grid for two piles.",
 )
-@click.option("--width", metavar="N", help="Heaps in a row of a folded plot. Default: the period.")
+@click.option(
+    "--width",
+    metavar="N",
+    help="Heaps in a row of a folded plot. Default: the period, proved or apparent.",
+)
 @options.threads
 @options.store
 @options.output_format()

@@ -3,45 +3,21 @@
 from collections.abc import Iterator
 from math import isqrt
 
-from nimcore.base.counts import product
-from nimcore.base.sizes import Sizes
-from nimcore.errors import BadInput
-from nimcore.games.base import Move, Position, Verdict, Watch
-from nimcore.games.piles import PileGame
+from nimcore.games.base import Move, Position, Verdict
+from nimcore.games.families.vectors import VectorGame
 from nimcore.games.settings import by_name
 
 
-class Wythoff(PileGame):
+class Wythoff(VectorGame):
     spec = "wythoff"
     interchangeable = True
+    rays, steps = ((1, 0), (0, 1), (1, 1)), ()
 
     def followers(self, position: Position) -> Iterator[Position]:
         first, second = position
         yield from ((left, second) for left in range(first))
         yield from ((first, left) for left in range(second))
         yield from ((first - take, second - take) for take in range(1, min(position) + 1))
-
-    def move_between(self, position: Position, target: Position, watch: Watch) -> Move | None:
-        for after in (target, target[::-1]):
-            takes = {pile - left for pile, left in zip(position, after, strict=True)} - {0}
-            if len(takes) == 1 and min(takes) > 0:
-                return self.move_to(position, after)
-        return None
-
-    def position(self, given: Sizes) -> Position:
-        position = super().position(given)
-        if len(position) != 2:
-            raise BadInput(f"wythoff has two piles, not {len(position):,}. Give two, such as 6,10.")
-        return position
-
-    def bounds(self, upto: Sizes) -> tuple[int, ...]:
-        bounds = super().bounds(upto)
-        if len(bounds) > 2:
-            raise BadInput(f"wythoff has two piles, not {len(bounds):,}. Give two bounds, or one.")
-        return bounds[0], bounds[-1]
-
-    def reach(self, position: Position) -> int:
-        return product(pile + 1 for pile in position)
 
     def by_theorem(self, position: Position, misere: bool = False) -> Verdict | None:
         value = 0 if _loses(position) else None

@@ -30,11 +30,17 @@ abandoned = threading.Event()
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, for calls from Python. It releases the GIL."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled: Any = passing_kernel(function)
     home = Path(function.__code__.co_filename).parent
     # Numba's private attributes. Where one is missing, the kernel only lacks that comfort.
     if hasattr(compiled, "_cache") and (folder := cache_folder(home)):
         compiled._cache = KernelCache(function, folder)
+    return cast(Function, compiled)
+
+
+def passing_kernel(function: Function) -> Function:
+    """A kernel that is not kept on disk, since it holds a user's code."""
+    compiled = numba.njit(**_OPTIONS)(function)
     if hasattr(compiled, "_compile_for_args"):
         compiled._compile_for_args = partial(_aside, compiled._compile_for_args)
     return cast(Function, compiled)
@@ -71,8 +77,13 @@ def inlined(function: Function) -> Function:
     return _for_kernels(function, {"forceinline": True})
 
 
+def inlined_with_lists(function: Function) -> Function:
+    """As `inlined`, but it counts references, which lists and new arrays need."""
+    return _for_kernels(function, {"forceinline": True, "_nrt": True})
+
+
 def _for_kernels(function: Function, options: dict[str, bool]) -> Function:
-    compiled = numba.njit(**_OPTIONS, **options, no_cpython_wrapper=True)(function)
+    compiled = numba.njit(**_OPTIONS | options, no_cpython_wrapper=True)(function)
     if hasattr(compiled, "get_call_template"):
         # Numba would compile it again for each constant that it is called with.
         template = compiled.get_call_template
@@ -101,7 +112,7 @@ class _CompileWatch(event.Listener):  # type: ignore[misc]
         self._told = threading.Event()
 
     def on_start(self, started: Any) -> None:
-        if not self._told.is_set() and _is_ours(started):
+        if not self._told.is_set() and not self._depth and _is_kept(started):
             self._told.set()
             unkept = "on every run, until NIMCORE_CACHE names a writable cache folder"
             kept = "once for this machine" if cache_folder() else unkept
@@ -116,8 +127,9 @@ class _CompileWatch(event.Listener):  # type: ignore[misc]
             jobs.compiling_seconds += perf_counter() - self._began
 
 
-def _is_ours(compiling: Any) -> bool:
-    return str(compiling.data["dispatcher"].py_func.__module__).startswith("nimcore.")
+def _is_kept(compiling: Any) -> bool:
+    module = str(compiling.data["dispatcher"].py_func.__module__)
+    return module.startswith("nimcore.") and not module.startswith("nimcore.kernels.rules")
 
 
 event.register("numba:compile", _CompileWatch())

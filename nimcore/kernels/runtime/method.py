@@ -1,7 +1,8 @@
 """What the engine asks of a kernel for a one-axis table."""
 
+import math
 from abc import ABC, abstractmethod
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from numpy.typing import NDArray
 
@@ -9,6 +10,42 @@ Array: TypeAlias = NDArray[Any]
 
 # What a grid of 32-bit values holds, while it is computed, where there is no position.
 INVALID = 2**32 - 1
+
+
+class Layout(NamedTuple):
+    """A grid as one row of numbered cells. `axes` run from the one that changes slowest."""
+
+    sizes: tuple[int, ...]
+    axes: tuple[int, ...]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.sizes[axis] for axis in self.axes)
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        later = {axis: self.shape[place + 1 :] for place, axis in enumerate(self.axes)}
+        return tuple(math.prod(later[axis]) for axis in range(len(self.axes)))
+
+    def cell(self, number: int) -> tuple[int, ...]:
+        cell = list(self.sizes)
+        for axis in reversed(self.axes):
+            number, cell[axis] = divmod(number, self.sizes[axis])
+        return tuple(cell)
+
+    def number(self, cell: tuple[int, ...]) -> int | None:
+        """None if the grid has no such cell."""
+        if len(cell) != len(self.sizes):
+            return None
+        number = 0
+        for axis in self.axes:
+            if cell[axis] >= self.sizes[axis]:
+                return None
+            number = number * self.sizes[axis] + cell[axis]
+        return number
+
+    def grid(self, values: Array) -> Array:
+        return values.reshape(self.shape).transpose(sorted(self.axes, key=self.axes.__getitem__))
 
 
 class Method(ABC):

@@ -1,0 +1,90 @@
+"""What a sequence seems to do. None of this is proof, so no answer may rest on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nimcore.base.arrays import Values
+from nimcore.theory.repeats import least_preperiod, nearest_recurrences
+
+# A period is apparent if it comes twice over the later half, or three times over the last fifth.
+_EVIDENCE = (2, 1 / 2), (3, 1 / 5)
+# Fewer values than this repeat by chance.
+_FEWEST_MATCHES = 6
+
+MOST_NEAR = 5
+# Near shifts are sought in this many last values, which are told apart in this many classes.
+_WINDOW, _CLASSES = 1 << 20, 16
+# A multiple of a shift agrees about as well as the shift, and must do better by this to count.
+_BETTER = 0.01
+
+
+@dataclass(frozen=True)
+class Apparent:
+    """G(n + period) = G(n) + saltus from `preperiod` to the last value, `repeats` whole periods."""
+
+    preperiod: int
+    period: int
+    saltus: int
+    repeats: int
+
+
+@dataclass(frozen=True)
+class Near:
+    """`agreement` is the share of the later half's heaps n with G(n + period) = G(n)."""
+
+    period: int
+    agreement: float
+
+
+def apparent_period(values: Values) -> Apparent | None:
+    """Of the periods that have enough evidence, the one that explains the most values."""
+    # With a saltus, the steps from value to value repeat.
+    kind = np.min_scalar_type(-int(values.max(initial=0)) - 1)
+    steps, best = np.subtract(values[1:], values[:-1], dtype=kind, casting="unsafe"), None
+    matches = max(len(values) // 8, _FEWEST_MATCHES)
+    while matches < len(steps) and (period := next(nearest_recurrences(steps, matches), 0)):
+        start = least_preperiod(steps, period)
+        span, saltus = len(values) - start, int(values[start + period]) - int(values[start])
+        is_evident = (
+            span >= max(times * period, share * len(values)) for times, share in _EVIDENCE
+        )
+        if saltus >= 0 and any(is_evident):
+            best = Apparent(start, period, saltus, span // period)
+        matches = span - period
+    return best
+
+
+def near_shifts(values: Values) -> list[Near]:
+    """The shifts under which the later half agrees best with itself, the best first."""
+    later = values[len(values) // 2 :]
+    scores, found = _scores(later[-_WINDOW:]), []
+    while len(found) < MOST_NEAR and scores.max(initial=0) > 0:
+        shift = int((scores >= scores.max() * (1 - _BETTER)).argmax())
+        multiples = scores[shift::shift]
+        multiples[multiples <= scores[shift] * (1 + _BETTER)] = 0
+        same = int(np.count_nonzero(later[shift:] == later[:-shift]))
+        found.append(Near(shift, same / (len(later) - shift)))
+    chance = chance_agreement(values)
+    found.sort(key=lambda near: -near.agreement)
+    return [near for near in found if near.agreement > chance]
+
+
+def chance_agreement(values: Values) -> float:
+    """How often two of the later values agree, if they are picked at random."""
+    last = values[len(values) // 2 :][-_WINDOW:]
+    return float(((np.unique(last, return_counts=True)[1] / len(last)) ** 2).sum())
+
+
+def _scores(values: Values) -> Values:
+    """Nearly the agreement under each shift up to half the length, all at once by the FFT."""
+    _, kinds, counts = np.unique(values, return_inverse=True, return_counts=True)
+    # By rank, so that no two frequent values share a class.
+    classes = (np.argsort(np.argsort(-counts, kind="stable")) % _CLASSES)[kinds]
+    shifts = np.arange(len(values) // 2 + 1)
+    size, power = 1 << (len(values) + len(shifts)).bit_length(), np.zeros(1)
+    for kind in range(min(len(counts), _CLASSES)):
+        power = power + np.abs(np.fft.rfft(classes == kind, size)) ** 2
+    scores: Values = np.rint(np.fft.irfft(power, size)[: len(shifts)]) / (len(values) - shifts)
+    scores[0] = 0
+    return scores
