@@ -1,50 +1,143 @@
 """The losing positions: those that the player to move loses."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, Literal, overload
+
 import numpy as np
 
+from nimcore.base.arrays import Values
 from nimcore.base.jobs import Progress
 from nimcore.base.sizes import Sizes
 from nimcore.engine.supply import Supply
 from nimcore.errors import TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
+from nimcore.games.outcomes import Outcomes, is_subtraction
 from nimcore.storage.folder import Location
+from nimcore.theory.losing_sums import count_losing_sums
+from nimcore.values.tables import Table
 
 # Half a gigabyte of text objects.
 MAX_LISTED = 8_000_000
 MAX_HEAPS = 1 << 32
+# For a count of sums: the heaps, and the products of long integers, which take a minute or so.
+MAX_SUMMANDS, MAX_PRODUCTS = 100, 1 << 28
+MAX_VALUE = 1 << 22
 
 
+@overload
 def losing(
+    game: str | Game,
+    upto: Sizes,
+    threads: int | None = ...,
+    *,
+    count: Literal[False] = ...,
+    **options: Any,
+) -> list[str]: ...
+@overload
+def losing(
+    game: str | Game,
+    upto: Sizes,
+    threads: int | None = ...,
+    *,
+    count: Literal[True],
+    **options: Any,
+) -> int: ...
+def losing(  # type: ignore[misc]
     game: str | Game,
     upto: Sizes,
     threads: int | None = None,
     *,
     store: Location = None,
     progress: Progress | None = None,
-) -> list[str]:
+    count: bool = False,
+) -> list[str] | int:
     """The losing positions within the bounds `upto`, as text, in ascending order.
 
     Where the order of piles is no matter, each set is given once, ascending. What the store
-    lacks is computed into it.
+    lacks is computed into it. With `count`, only their number, which may be far too many to list.
     """
     game, supply = parse_game(game), Supply(store, threads, progress)
-    bounds, is_loss = game.bounds_of_positions(upto), game.value_kind.is_loss
+    bounds = game.bounds_of_positions(upto)
     if len(bounds) == 1 and game.by_heap:
-        if bounds[0] > MAX_HEAPS:
-            raise TooLarge(f"`losing` goes as far as heap {MAX_HEAPS:,}. Lower --upto.")
+        if count:
+            return _count_heaps(_by_heap(supply, game, bounds[0]), range(bounds[0] + 1))
+        _check_reach(bounds[0])
+        table = _by_heap(supply, game, bounds[0])
         found: list[str] = []
-        for first, values in supply.computed(game, bounds).pieces(range(bounds[0] + 1)):
-            found += map(str, (first + np.flatnonzero(is_loss(values))).tolist())
+        for first, values in table.pieces(range(bounds[0] + 1)):
+            found += map(str, (first + np.flatnonzero(game.value_kind.is_loss(values))).tolist())
             _check_count(len(found))
         return found
-    losses = is_loss(supply.positions(game, bounds).values)
+    if count and game.by_heap and game.column_modulus == 2 and game.value_kind.adds:
+        return _count_sums(supply, game, sorted(bounds))
+    losses = game.value_kind.is_loss(supply.positions(game, bounds).values)
     _check_count(np.count_nonzero(losses))
     cells = np.argwhere(losses)
     if game.interchangeable:
         cells = np.unique(np.sort(cells, axis=1), axis=0)
     texts = (game.cell_text(tuple(cell.tolist()), bounds) for cell in cells)
-    return [text for text in texts if text is not None]
+    found = [text for text in texts if text is not None]
+    return len(found) if count else found
+
+
+def _by_heap(supply: Supply, game: Game, upto: int) -> Table:
+    """A subtraction game needs only its outcomes, unless the values are there or have a saltus."""
+    if is_subtraction(game) and not game.has_saltus_theorem:
+        known = supply.best(game, (upto,))
+        if known is not None and known.covers((upto,)):
+            return known
+        game = Outcomes(game)
+    return supply.computed(game, (upto,))
+
+
+def _count_heaps(table: Table, heaps: range) -> int:
+    if table.period and table.period.saltus:  # later values only grow
+        heaps = heaps[: table.period.preperiod + table.period.period]
+    is_loss = table.game.value_kind.is_loss
+    return sum(
+        times * int(np.count_nonzero(is_loss(values))) for values, times in _laps(table, heaps)
+    )
+
+
+def _count_sums(supply: Supply, game: Game, bounds: list[int]) -> int:
+    if len(bounds) > MAX_SUMMANDS:
+        raise TooLarge(f"A count may have {MAX_SUMMANDS} heaps. Give fewer bounds.")
+    table, histograms = supply.computed(game, (bounds[-1],)), []
+    for before, last in pairwise([-1, *sorted(set(bounds))]):
+        histogram = np.zeros(1, object)
+        for values, times in _laps(table, range(before + 1, last + 1)):
+            largest = int(values.max())
+            if largest >= MAX_VALUE or largest * len(bounds) ** 2 * len(set(bounds)) > MAX_PRODUCTS:
+                raise TooLarge(
+                    f"The values of {game} pass {largest - 1:,}, too high to count sums of "
+                    f"{len(bounds)} heaps. Give smaller bounds, or fewer."
+                )
+            counts = np.bincount(values.astype(np.intp), minlength=len(histogram))
+            counts = counts.astype(object) * times
+            counts[: len(histogram)] += histogram
+            histogram = counts
+        histograms.append(histogram)
+    return count_losing_sums(histograms, bounds)
+
+
+def _laps(table: Table, heaps: range) -> Iterator[tuple[Values, int]]:
+    """The values of `heaps` in pieces, each with the number of times that it occurs."""
+    spans = [(heaps, 1)]
+    if (period := table.period) and not period.saltus:
+        first = min(max(heaps.start, period.preperiod), heaps.stop)
+        laps, rest = divmod(heaps.stop - first, period.period)
+        spans = [(range(heaps.start, first + rest), 1), (range(first, first + period.period), laps)]
+    for span, times in spans:
+        yield from ((values, times) for _, values in table.pieces(span) if times)
+
+
+def _check_reach(upto: int) -> None:
+    if upto > MAX_HEAPS:
+        raise TooLarge(
+            f"`losing` lists as far as heap {MAX_HEAPS:,}. Lower --upto, or --count them."
+        )
 
 
 def _check_count(count: int | np.integer) -> None:

@@ -8,6 +8,7 @@ from nimcore.errors import BadInput
 from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Verdict, Watch
 from nimcore.games.heaps import HeapGame, single_heap_rules
 from nimcore.games.kinds import CHANCE, OUTCOME
+from nimcore.games.outcomes import Outcomes
 
 _SMALL_HEAPS = 16
 # Up to this many counters in all, search is quicker than loading the kernels of a quotient.
@@ -22,7 +23,7 @@ class Misere(Game):
     def __init__(self, normal: Game) -> None:
         if not isinstance(normal, Game) or normal.is_misere:
             raise BadInput("Misere takes the rules of a game in normal play, such as MyRules().")
-        self.normal = normal
+        self.normal = normal = normal_play(normal)
         self.value_kind = CHANCE if normal.value_kind is CHANCE else OUTCOME
         self.interchangeable, self.blocks = normal.interchangeable, normal.blocks
         self.drops_empty = normal.drops_empty
@@ -139,7 +140,7 @@ class Misere(Game):
 
 def normal_play(game: Game) -> Game:
     """The family's own rules, whichever way `game` ends."""
-    return game.normal if isinstance(game, Misere) else game
+    return game.normal if isinstance(game, Misere | Outcomes) else game
 
 
 def quotient_rules(game: Game) -> HeapGame | None:

@@ -13,7 +13,9 @@ from nimcore.games.base import Game
 from nimcore.games.families import large_sets
 from nimcore.games.families.codes import MAX_CODE_DIGITS
 from nimcore.games.families.sequences import SETS
+from nimcore.games.kinds import OUTCOME
 from nimcore.games.misere import Misere, normal_play
+from nimcore.games.outcomes import Outcomes
 from nimcore.games.spellings import NAMES as NAMES
 from nimcore.games.spellings import advice, usual_parts
 
@@ -60,7 +62,7 @@ _PARSERS = [custom.parse, large_sets.parse]
 _PARSERS += [import_module(f"nimcore.games.families.{family.file}").parse for family in FAMILIES]
 
 # What may follow any spec that it suits.
-_OPTIONS = ("misere",)
+_OPTIONS = ("misere", "outcomes")
 
 
 def game(spec: "str | Game") -> Game:
@@ -106,7 +108,10 @@ def split_options(text: str) -> tuple[str, list[str]]:
 
 
 def with_options(rules: Game, options: list[str]) -> Game:
-    return Misere(rules) if "misere" in options else rules
+    """Misère play and blocking Nim have only outcomes as it is."""
+    if "misere" in options:
+        return Misere(rules)
+    return Outcomes(rules) if "outcomes" in options and rules.value_kind is not OUTCOME else rules
 
 
 def rules_in_words(rules: Game) -> str:

@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import combinations
@@ -15,6 +16,7 @@ import numpy as np
 from nimcore.base.arrays import Values
 from nimcore.games import Game
 from nimcore.games import game as parse_game
+from nimcore.games.custom import RulesAbsent
 from nimcore.games.families.subtraction import Subtraction
 from nimcore.games.numbersets import NumberSet
 from nimcore.surveys.rows import Row
@@ -172,7 +174,9 @@ class Listed(SetFamily):
 def set_of(game: Game) -> NumberSet | None:
     """The moves of a finite `sub:` game, however it ends."""
     rules = game.heap_game() if game.spec.startswith("sub:") else None
-    return rules.takes if isinstance(rules, Subtraction) else None
+    with suppress(RulesAbsent):  # the game fails in its own row
+        return rules.takes if isinstance(rules, Subtraction) else None
+    return None
 
 
 def members_of(game: Game) -> tuple[int, ...] | None:

@@ -2,20 +2,28 @@
 
 from nimcore.base.counts import PAST_ANY_TABLE
 from nimcore.engine.solvers.plain import Solver
+from nimcore.games.kinds import GRUNDY
 from nimcore.kernels.runtime.method import Method
 
 
 class HeapSolver(Solver):
-    """It has a method for normal play. Only a subtraction game grows by heap in misère play."""
+    """It has a method for Grundy values. Only a subtraction game's outcomes grow by heap."""
 
     def method(self, threads: int) -> Method:
-        from nimcore.kernels.subtraction.outcomes import MisereSubtraction
-
-        normal = self.normal_method(threads)
-        return MisereSubtraction(normal) if self.game.is_misere else normal
+        if self.game.value_kind is GRUNDY:
+            return self.normal_method(threads)
+        return self._from_values(threads) if self.game.is_misere else self.outcome_method(threads)
 
     def normal_method(self, threads: int) -> Method:
         raise NotImplementedError
+
+    def outcome_method(self, threads: int) -> Method:
+        return self._from_values(threads)
+
+    def _from_values(self, threads: int) -> Method:
+        from nimcore.kernels.subtraction.outcomes import FromValues
+
+        return FromValues(self.normal_method(threads), self.game.is_misere)
 
 
 class SplittingSolver(Solver):
@@ -38,12 +46,22 @@ class SubtractionSolver(HeapSolver):
 
         return finite_method(self.rules.heap_game().runs(PAST_ANY_TABLE), threads)
 
+    def outcome_method(self, threads: int) -> Method:
+        from nimcore.kernels.subtraction import finite_outcome_method
+
+        return finite_outcome_method(self.rules.heap_game().runs(PAST_ANY_TABLE), threads)
+
 
 class InfiniteSetSolver(HeapSolver):
     def normal_method(self, threads: int) -> Method:
         from nimcore.kernels.subtraction.scattered import ScatteredMoves
 
         return ScatteredMoves(self.rules.takes(), threads)
+
+    def outcome_method(self, threads: int) -> Method:
+        from nimcore.kernels.subtraction.sieve import OutcomeSieve
+
+        return OutcomeSieve(self.rules.takes(), threads)
 
 
 class BlockingSolver(Solver):

@@ -1,20 +1,35 @@
 """Subtraction games."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from nimcore.kernels.runtime.method import Method
+from nimcore.kernels.subtraction.outcomes import Blocking
 from nimcore.kernels.subtraction.runs import RunsOfMoves
 from nimcore.kernels.subtraction.scattered import ScatteredMoves
 from nimcore.kernels.subtraction.short import LONGEST_MOVE, ShortMoves
+from nimcore.kernels.subtraction.sieve import OutcomeSieve
 
 # Sliding along a run costs about as much as marking this many moves.
 _MOVES_PER_RUN = 24
+# Outcomes take 64 heaps to a load, so their runs must be far longer to be worth it.
+_OUTCOME_MOVES_PER_RUN = 512
 
 
 def finite_method(runs: Sequence[range], threads: int) -> Method:
     """The method for the moves in `runs`, which ascend."""
     if all(run.stop <= LONGEST_MOVE + 1 for run in runs):
         return ShortMoves(runs)
-    if sum(run.stop - run.start for run in runs) > _MOVES_PER_RUN * (len(runs) + 1):
+    if _moves_per_run(runs) > _MOVES_PER_RUN:
         return RunsOfMoves(runs)
-    return ScatteredMoves((take for run in runs for take in run), threads)
+    return ScatteredMoves(chain.from_iterable(runs), threads)
+
+
+def finite_outcome_method(runs: Sequence[range], threads: int) -> Method:
+    if _moves_per_run(runs) > _OUTCOME_MOVES_PER_RUN:
+        return Blocking([range(run.start, min(run.stop, 1 << 62)) for run in runs], 0, False)
+    return OutcomeSieve(chain.from_iterable(runs), threads)
+
+
+def _moves_per_run(runs: Sequence[range]) -> float:
+    return sum(run.stop - run.start for run in runs) / (len(runs) + 1)

@@ -1,4 +1,4 @@
-"""Outcomes of single heaps, with 1 for a win: misère subtraction games and blocking Nim."""
+"""Outcomes of single heaps, with 1 for a win: from Grundy values, or by counting options."""
 
 from collections.abc import Sequence
 
@@ -11,11 +11,11 @@ from nimcore.kernels.runtime.method import Array, Method
 _REPLAY = 1 << 14
 
 
-class MisereSubtraction(Method):
-    """Ferguson: in misère play a single heap loses exactly where its Grundy value is 1."""
+class FromValues(Method):
+    """A single heap loses where its Grundy value is 0, or in misère play 1 (Ferguson)."""
 
-    def __init__(self, normal: Method) -> None:
-        self._normal = normal
+    def __init__(self, normal: Method, misere: bool) -> None:
+        self._normal, self._losing = normal, int(misere)
         self._grundy: Array = np.zeros(0, np.uint8)
         self._count = 0
 
@@ -28,7 +28,7 @@ class MisereSubtraction(Method):
             if reached == self._count:
                 self._grundy = self._grundy.astype(f"u{2 * self._grundy.itemsize}")
             self._count = reached
-        values[start : self._count] = self._grundy[start : self._count] != 1
+        values[start : self._count] = self._grundy[start : self._count] != self._losing
         return self._count
 
     def __exit__(self, *details: object) -> None:

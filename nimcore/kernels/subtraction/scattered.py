@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from nimcore.kernels.runtime.vectors import (
     store,
     words,
 )
+from nimcore.kernels.subtraction.takes import Takes
 
 _FEW = 64  # a set of smaller values fits one lane, which a vector can shift
 _FEW_BYTES = 4 * VECTOR  # for the sets of a block: eight AVX2 registers
@@ -129,15 +129,14 @@ class ScatteredMoves(Method):
     """`takes` ascends, and may never end."""
 
     def __init__(self, takes: Iterator[int], threads: int) -> None:
-        self._more, self._takes = takes, np.zeros(0, np.int64)
-        self._team, self._has_all = Team(threads), False
+        self._members, self._team = Takes(takes), Team(threads)
         self._largest = self._examined = 0
 
     def __exit__(self, *_: object) -> None:
         self._team.dismiss()
 
     def advance(self, values: Array, start: int, stop: int) -> int:
-        self._list_takes(stop)
+        self._takes = self._members.past(stop)
         since = self._examined if self._examined <= start else 0
         self._largest = int(values[since:start].max(initial=self._largest if since else 0))
         self._examined = start
@@ -147,18 +146,6 @@ class ScatteredMoves(Method):
         stop = min(stop, start + 64 * (1 + _STEPS_PER_CALL // (steps + 1000)))
         members = self._team.hands(steps // _STEPS_PER_THREAD, (stop - start) // 2048)
         return take_turns(self._team, members, start, partial(self._work, values, stop, is_few))
-
-    def _list_takes(self, stop: int) -> None:
-        while not self._has_all and self._takes.max(initial=0) < stop:
-            batch: list[int] = []
-            for take in islice(self._more, max(len(self._takes) // 4, 64)):
-                batch.append(min(take, 1 << 62))
-                if take >= 2 * stop:
-                    break
-            self._takes, self._has_all = (
-                np.append(self._takes, np.array(batch, np.int64)),
-                not batch,
-            )
 
     def _work(self, values: Array, stop: int, is_few: bool, turn: Turn) -> int:
         if is_few:
