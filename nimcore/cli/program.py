@@ -1,5 +1,6 @@
 """The group of commands, and the one map from errors to exit statuses."""
 
+import gc
 import io
 import logging
 import os
@@ -14,6 +15,9 @@ import click
 from nimcore.cli import commands, rules_files, signals, statuses
 from nimcore.errors import BadInput, NimcoreError, NotKnown
 from nimcore.version import VERSION
+
+# Python's 700 has it search for cycles hundreds of times while libraries load or rows are made.
+_OBJECTS_PER_COLLECTION = 50_000
 
 
 class _Program(click.Group):
@@ -77,12 +81,14 @@ def program() -> None:
 def main() -> None:
     # Nothing here multiplies matrices, and starting BLAS's threads slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     signals.listen()
     _write_any_text()
     logging.basicConfig(format="%(message)s")
     try:
         program(prog_name="nimcore")
     finally:
+        gc.freeze()  # on leaving, Python would walk all of Numba's objects several times
         if signals.has_come():
             signals.leave_threads_behind()
 

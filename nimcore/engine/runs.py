@@ -74,7 +74,7 @@ class Run:
         """Compute as far as heap `upto`, or until the job is over."""
         stop = upto + 1
         with reporting_memory(self.game):
-            if not until_proved and job.seconds == math.inf:
+            if not (until_proved and has_theorem(self.game)) and job.seconds == math.inf:
                 self._reserve(stop)
             if self.count < stop and not (use_period and self.period):
                 # A search for a period is worth more frequent tries than a shortcut is.

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -150,15 +151,13 @@ def rows_of(family: SetFamily, block: Block, found: Figures, slow: dict[str, Row
     """`slow` has the rows that `found` lacks."""
     sets, new, is_quick, periods = found.settled
     numbers = np.column_stack([np.where(periods, periods, -1), found.figures])
-    quick = zip(np.ma.masked_less(numbers, 0).tolist(), found.samples, strict=True)
+    cells = numbers.astype(object)
+    cells[numbers < 0] = None
+    quick = zip(cells.tolist(), map(bytes, found.samples), strict=True)
     letters = family.letters(block.start, block.stop)
-    for given, is_new, has_figures, choice in zip(
-        sets.tolist(), new, is_quick, letters, strict=True
-    ):
-        if not is_new:
-            continue
+    each = zip(family.specs(sets), sets.tolist(), is_quick.tolist(), letters, strict=True)
+    for spec, given, has_figures, choice in compress(each, new.tolist()):
         members = tuple(dict.fromkeys(given))
-        spec = family.spec(members)
         if not has_figures:
             yield replace(
                 found.slow.get(spec) or slow[spec],
@@ -186,7 +185,7 @@ def rows_of(family: SetFamily, block: Block, found: Figures, slow: dict[str, Row
             outcome_preperiod=outcome_preperiod,
             outcome_period=outcome_period,
             has_theorem=True,
-            sample=tuple(sample[: upto + 1].tobytes()),
+            sample=tuple(sample[: upto + 1]),
             members=members,
             largest=members[-1],
             letters=choice,

@@ -1,7 +1,6 @@
 """Families of subtraction sets, which are numbered and never listed whole."""
 
 import math
-import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,8 +22,6 @@ from nimcore.surveys.rows import Row
 
 # A row lists no more members than this.
 _MOST_LISTED = 1000
-
-_RUN = re.compile(r"-[0-9-]+-|-")
 
 
 @dataclass(frozen=True)
@@ -68,14 +65,18 @@ class SetFamily(ABC):
     def game(self, members: Iterable[int]) -> Game:
         return parse_game(f"sub:{','.join(map(str, members))}{self.ending}")
 
-    def spec(self, members: Iterable[int]) -> str:
-        """That of `game`, in a tenth of the time. No member may repeat."""
-        text, last = "", -1
-        for member in members:
-            text += f"-{member}" if member == last + 1 else f",{member}"
-            last = member
-        runs = _RUN.sub(lambda between: "," if between[0] == "-" else "-", text[1:])
-        return f"sub:{runs}{self.ending}"
+    def specs(self, sets: Values) -> list[str]:
+        """That of each set's `game`, in a hundredth of the time."""
+        steps = np.diff(sets, prepend=-1)
+        is_first = np.zeros(sets.shape, bool)
+        is_first[:, 0] = True
+        members, is_first, follows = (part[steps > 0] for part in (sets, is_first, steps == 1))
+        is_written = ~(follows & np.roll(follows, -1))  # not inside a run
+        signs = np.where(is_first, 2, follows & np.roll(follows, 1))[is_written]
+        numbers, places = np.unique(members[is_written], return_inverse=True)
+        words = [f"{sign}{number}" for number in numbers.tolist() for sign in (",", "-", " sub:")]
+        text = "".join(np.array(words, object)[3 * places + signs].tolist())
+        return [spec + self.ending for spec in text.split()]
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,21 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, astuple, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
+from nimcore.base.arrays import Values
 from nimcore.base.atomic import replacing, reporting
 from nimcore.base.columns import Listing
 from nimcore.base.jobs import Job
 from nimcore.errors import NimcoreError
 from nimcore.storage.folder import Folder
 from nimcore.surveys.blocks import Block, Work, chosen, pieces, settle, slow_rows
+from nimcore.surveys.families import SetFamily
 from nimcore.surveys.rows import Row, dataframe
 
 _FORMAT = 1
@@ -84,24 +86,29 @@ def record_of(row: Row) -> Record:
 
 
 def block_records(work: Work, block: Block, job: Job) -> list[Record]:
-    from nimcore.kernels.sets.choosing import longest_periods
-
     family = work.families[block.family]
     best: dict[int, Record] = {}
     for piece in pieces(block, job):
         settled = settle(work, piece)
         sets, periods = chosen(settled.sets, settled.is_quick), settled.periods
-        table, found = longest_periods(sets, periods), []
-        for largest in np.flatnonzero(table[:, 0]).tolist():
-            count, unproved, *indices = table[largest].tolist()
-            holders: list[Any] = [largest, count]
-            for kind, index in enumerate(indices):
-                period = int(periods[index, kind]) or None
-                holders += period, period and family.spec(dict.fromkeys(sets[index].tolist()))
-            found.append(Record(*[*holders, unproved]))
-        merge(best, found)
+        merge(best, _longest(family, sets, periods))
         merge(best, map(record_of, slow_rows(work, piece, settled, job)))
     return list(best.values())
+
+
+def _longest(family: SetFamily, sets: Values, periods: Values) -> Iterator[Record]:
+    from nimcore.kernels.sets.choosing import longest_periods
+
+    table = longest_periods(sets, periods)
+    moves = np.flatnonzero(table[:, 0])
+    specs = iter(family.specs(sets[table[moves, 2:].ravel()]))
+    for largest, (count, unproved, one, other) in zip(
+        moves.tolist(), table[moves].tolist(), strict=True
+    ):
+        period, outcome_period = int(periods[one, 0]) or None, int(periods[other, 1]) or None
+        game, outcome_game = next(specs), next(specs)
+        outcomes = outcome_period, outcome_game if outcome_period else None
+        yield Record(largest, count, period, game if period else None, *outcomes, unproved)
 
 
 class Checkpoint:

@@ -19,6 +19,7 @@ from uuid import uuid4
 import llvmlite
 import numba
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_dir
 
 _DIGEST_BYTES = 32
@@ -47,7 +48,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):
-            context.refresh()
+            # Numba's own cache imports all of its compiler here, and SciPy: half a second.
+            # Compiled code needs only the runtime, unless it hashes text, as no kernel does.
+            rtsys.initialize(context)
             path = self._path(signature, context.codegen())
             kept = path.read_bytes()
             payload = kept[_DIGEST_BYTES:]
