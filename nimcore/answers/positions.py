@@ -48,7 +48,8 @@ def answer(
     rules = quotient_rules(game) if game.is_misere else None
     quotient = quotients(game, position) if rules and quotients else None
     value: int | None
-    if isinstance(game, HeapGame):
+    verdict = game.by_theorem(position)
+    if isinstance(game, HeapGame) and verdict is None:
         table = source(game, (max(position, default=0),))
         value = sums.value(table, position)
         listed = sums.winning_moves(game, table, position, value, moves, listing) if value else []
@@ -57,7 +58,6 @@ def answer(
         value = int(not table.kind.is_loss(total))
         listed = sums.winning_moves(rules, table, position, total, moves, listing) if value else []
     else:
-        verdict = game.by_theorem(position)
         if isinstance(game, Circular):
             verdict = rings.solve(game, position, listing)
         elif verdict is None or verdict.value is None:

@@ -86,7 +86,7 @@ class _JsonLines:
 
     def __init__(self, game: Game, solve: _Solve, source: TableFinder, moves: int) -> None:
         self._game, self._solve, self._source, self._moves = game, solve, source, moves
-        self._sum = single_heap_rules(game) if game.is_sum else None
+        self._sum = single_heap_rules(game) if game.is_sum and not game.by_theorem((0,)) else None
 
     def answer(self, line: str) -> str:
         game, given = self._game, _position(line)

@@ -8,7 +8,7 @@ from nimcore.base.arrays import Values
 from nimcore.base.jobs import Job, OutOfTime, Progress, tell
 from nimcore.base.machine import thread_count
 from nimcore.base.sizes import Size, Sizes
-from nimcore.engine.grids import grid_table, is_whole
+from nimcore.engine.grids import KeptCells, grid_table, is_whole
 from nimcore.engine.limits import check_fits, fits, reporting_memory
 from nimcore.engine.quotients import patient_quotient, table_quotient
 from nimcore.engine.runs import Run
@@ -72,7 +72,8 @@ def compute(
     """Extend the stored table to `upto`, and return all of it.
 
     A one-axis run stops short after `time` (seconds, or text such as "10m"). Whatever stops
-    it, it keeps what it has. A table that is computed whole is dropped if `time` runs out.
+    it, it keeps what it has. A grid raises `NotKnown` if `time` runs out. That of a vector game
+    or of a user's rules then goes on at the next call; any other starts again.
     """
     game, folder = parse_game(game), Folder(store)
     bounds, threads = game.bounds(upto), thread_count(threads)
@@ -222,24 +223,28 @@ def _tidy(folder: Folder, table: Table) -> None:
     if any(map(os.path.exists, Scratch(folder, path, len(table)).files())):
         with folder.writing_if_free(path) as is_free:
             if is_free and (latest := folder.find(table.game, table.ndim)) is not None:
-                Scratch(folder, path, len(latest)).clear_useless()
+                start = 0 if is_whole(latest.game, latest.bounds) else len(latest)
+                Scratch(folder, path, start).clear_useless()
 
 
 def _compute_grid(
     game: Game, bounds: tuple[int, ...], folder: Folder, job: Job, quotient: Quotient | None
 ) -> Table:
     check_fits(game, bounds)
-    with folder.writing(folder.file(game, len(bounds))):
+    with folder.writing(path := folder.file(game, len(bounds))):
         if (table := folder.find(game, len(bounds))) is not None:
             if table.holds(bounds):
                 return table
             check_table(table)
             bounds = tuple(map(max, bounds, table.bounds))
         del table  # as in `compute`
+        kept = KeptCells(folder, path)
         try:
-            return folder.publish(grid_table(game, bounds, job, quotient))
+            table = folder.publish(grid_table(game, bounds, job, quotient, kept))
         except OutOfTime:
-            raise NotKnown(
-                f"Time ran out before this table of {game} was done, and it is kept only whole. "
-                "Allow more time, or give smaller bounds."
-            ) from None
+            advice = "It is kept only whole. Allow more time, or give smaller bounds."
+            if kept.count:
+                advice = f"{kept.count:,} positions are kept. Run again to go on."
+            raise NotKnown(f"Time ran out before this table of {game} was done. {advice}") from None
+        kept.clear()
+        return table

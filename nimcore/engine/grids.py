@@ -1,17 +1,25 @@
 """Tables that are computed whole."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
 import numpy as np
 
 from nimcore.base.arrays import Values
 from nimcore.base.counts import UNCOUNTABLE, product
-from nimcore.base.jobs import Job
+from nimcore.base.jobs import Job, OutOfTime, tell
 from nimcore.engine.limits import MAX_AXES, reporting_memory
+from nimcore.engine.runs import Run
 from nimcore.engine.solvers import solver_for
 from nimcore.engine.solvers.quotients import QuotientSolver
-from nimcore.errors import OutOfMemory, TooLarge
+from nimcore.errors import BadInput, NimcoreError, OutOfMemory, TooLarge
 from nimcore.games import Game
 from nimcore.games.kinds import OUTCOME
-from nimcore.kernels.runtime.method import INVALID
+from nimcore.kernels.runtime.method import INVALID, Layout
+from nimcore.storage.folder import Folder
+from nimcore.storage.scratch import Scratch
 from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
 
@@ -47,15 +55,67 @@ def obstacle(game: Game, bounds: tuple[int, ...]) -> str | None:
     return "Its table would take more than a week." if is_slow else None
 
 
+class KeptCells:
+    """The first cells of a grid that is filled in order, which outlast a run that is stopped.
+
+    Only the table's writer may use it.
+    """
+
+    def __init__(self, folder: Folder, table_file: Path) -> None:
+        self._place, self._wanted = (folder, table_file), 0
+        self._scratch: Scratch | None = None
+
+    @property
+    def count(self) -> int:
+        return self._scratch.count if self._scratch else 0
+
+    @contextmanager
+    def keeping(self, run: Run, layout: Layout, job: Job) -> Iterator[None]:
+        # The slowest axis may have any length.
+        scratch = self._scratch = Scratch(*self._place, 0, f" {layout.axes} {layout.shape[1:]}")
+        self._wanted = math.prod(layout.sizes)
+        if (saved := scratch.recover()) is not None:
+            cells = saved[: self._wanted]
+            run.append(cells.astype(np.min_scalar_type(int(cells.max())), copy=False))
+        first = run.count
+        try:
+            with job.checkpointing(lambda: scratch.save(run.values)):
+                yield
+        except BaseException as stop:
+            if run.count > first and not isinstance(stop, BadInput):
+                with suppress(NimcoreError, MemoryError):
+                    scratch.save(run.values)
+            if isinstance(stop, KeyboardInterrupt) and self.count > first:
+                tell(f"Kept {self.count:,} positions of {run.game}. Run again to go on.")
+            raise
+
+    def clear(self) -> None:
+        """Once the table is published. The cells of a larger one stay."""
+        if self._scratch and 0 < self.count <= self._wanted:
+            self._scratch.clear()
+
+
 def grid_table(
-    game: Game, bounds: tuple[int, ...], job: Job, quotient: Quotient | None = None
+    game: Game,
+    bounds: tuple[int, ...],
+    job: Job,
+    quotient: Quotient | None = None,
+    kept: KeptCells | None = None,
 ) -> Table:
     """A table with one axis for each pile. A misère `quotient` gives as much as it covers."""
     solver = QuotientSolver(quotient) if quotient else solver_for(game)
     solver.check(bounds)
     with reporting_memory(game):
-        values = solver.grid(bounds, job)
-        return _narrowed(game, values) if game.value_kind.cell == "u" else Table(game, values)
+        if (ordered := solver.in_order(bounds, job)) is None:
+            values = solver.grid(bounds, job)
+            return _narrowed(game, values) if game.value_kind.cell == "u" else Table(game, values)
+        layout, method = ordered
+        run, cells = Run(game, 1, method=method), math.prod(layout.sizes)
+        with kept.keeping(run, layout, job) if kept else nullcontext():
+            run.extend(cells - 1, job, use_period=False)
+            if run.count < cells:
+                raise OutOfTime
+        return Table(game, np.ascontiguousarray(layout.grid(run.values)))
 
 
 def _narrowed(game: Game, values: Values) -> Table:

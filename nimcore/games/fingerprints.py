@@ -21,6 +21,9 @@ _BOOKKEEPING = re.compile(
     "_abc_impl|__(dict|weakref|module|doc|qualname|annotat.*|firstlineno|static_attributes"
     "|abstractmethods|slotnames|dataclass_.*|repr|eq|hash)__"
 )
+# Attributes of the built-in games that came after format 1, and that follow from the others.
+_DERIVED = {"value_kind", "drops_empty", "column_modulus"}
+_RENAMED = {"has_saltus_theorem": "may_climb"}
 
 
 def fingerprint(*things: object) -> str:
@@ -127,8 +130,17 @@ def _object_parts(thing: Any) -> Iterator[object]:
     if isinstance(reduced, str):
         yield reduced
     else:
-        yield reduced[1:3]
+        yield _as_first_released(thing, reduced[1:3])
         yield tuple(tuple(items or ()) for items in reduced[3:5])
+
+
+def _as_first_released(thing: object, made_from: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Rules may hold one of nimcore's own games, whose attributes then name their tables."""
+    if not type(thing).__module__.startswith("nimcore.games.") or type(made_from[-1]) is not dict:
+        return made_from
+    *arguments, state = made_from
+    names = {name: _RENAMED.get(name, name) for name in state if name not in _DERIVED}
+    return *arguments, {old: state[name] for name, old in names.items()}
 
 
 def names_in(code: CodeType) -> Iterator[str]:

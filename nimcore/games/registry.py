@@ -65,18 +65,9 @@ _PARSERS += [import_module(f"nimcore.games.families.{family.file}").parse for fa
 _OPTIONS = ("misere", "outcomes")
 
 
+# A user's rules may call this, so any change to it, even to its docstring, renames their tables.
 def game(spec: "str | Game") -> Game:
-    """The rules that `spec` names. For `sub:@moves.txt` it reads the file."""
-    if isinstance(spec, str) and "@" in spec and (written := _FILE_OF_MOVES.fullmatch(spec)):
-        from nimcore.games.move_files import read_subtraction
-
-        file, options = split_options(written[1])
-        return with_options(read_subtraction(file), options)
-    return parse_spec(spec)
-
-
-def parse_spec(spec: "str | Game") -> Game:
-    """As `game`, but it opens no file. It is for text from a request, a reply or a stored file."""
+    """The rules that `spec` names."""
     if type(spec) is str and len(spec) <= MAX_SPEC_LENGTH:
         return _parse(spec)
     if isinstance(spec, Game):
@@ -90,6 +81,14 @@ def parse_spec(spec: "str | Game") -> Game:
         )
     _check_length(spec)
     return _parse(spec)
+
+
+def parse_spec(spec: "str | Game") -> Game:
+    """As `game`, but it opens no file. It is for text from a request, a reply or a stored file."""
+    if not isinstance(spec, str):
+        return game(spec)
+    _check_length(spec)
+    return _from_text(spec)
 
 
 def games_in(given: "str | Game | Iterable[str | Game] | None") -> list[Game]:
@@ -131,8 +130,18 @@ def _check_length(spec: str) -> None:
         )
 
 
-@lru_cache(maxsize=64)
 def _parse(spec: str) -> Game:
+    """Only for what the user typed, since `sub:@moves.txt` reads the file."""
+    if "@" not in spec or not (written := _FILE_OF_MOVES.fullmatch(spec)):
+        return _from_text(spec)
+    from nimcore.games.move_files import read_subtraction
+
+    file, options = split_options(written[1])
+    return with_options(read_subtraction(file), options)
+
+
+@lru_cache(maxsize=64)
+def _from_text(spec: str) -> Game:
     if _FILE_OF_MOVES.fullmatch(spec):
         raise BadInput(
             f"{quoted(spec)} names a file, and none is read here. "

@@ -28,6 +28,11 @@ class Scratch:
         self._checkpoint = folder.work_file(table_file, "checkpoint")
         self._item_size = self._count = self._crc = 0
 
+    @property
+    def count(self) -> int:
+        """How many values were recovered or saved."""
+        return self._count
+
     def recover(self) -> Values | None:
         """What an earlier run saved, if it is whole and follows the published table."""
         try:

@@ -19,7 +19,7 @@ TAKE_2_3_7 = rules.heaps(lambda heap: [(heap - take,) for take in (2, 3, 7) if t
 
 
 def no_tables(game, bounds):
-    raise not_known(game, bounds)
+    raise not_known(game, bounds, None)
 
 
 def check_answers(spec, position, value, winning):

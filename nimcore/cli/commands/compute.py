@@ -18,8 +18,8 @@ from nimcore.render.records import table_record
 def command(game: str, upto: str, form: str, **given: Any) -> None:
     """Tabulate a game into the store.
 
-    A table by heap goes on from what is stored, and Ctrl-C keeps what it has. Any other table
-    is computed whole.
+    A table by heap goes on from what is stored, and Ctrl-C keeps what it has. A stopped grid
+    of a vector game or of your own rules goes on too. Any other table is computed whole.
 
     \b
     Example:

@@ -47,6 +47,7 @@ def command(game: str, store: str | None, form: str, **given: Any) -> None:
         text = f"{rules}: {_no_period(rules, given['upto'], store)}"
     else:
         text = f"{rules}: no period is proved, since nimcore has no theorem for this game."
+        text += _conjecture_advice(rules, store)
     record = period_record(rules.spec, found)
     if rules.is_finite_subtraction:
         outcomes = period_of_outcomes(rules, nimcore.load(rules, 1, store=store).values, found)
@@ -56,6 +57,18 @@ def command(game: str, store: str | None, form: str, **given: Any) -> None:
     emit(form, record, text)
     if not found:
         sys.exit(statuses.NOT_KNOWN)
+
+
+def _conjecture_advice(game: "Game", store: str | None) -> str:
+    from nimcore.values.advice import command
+
+    axes = len(game.bounds(1))
+    if game.value_kind.cell == "f" or axes > 2:
+        return ""
+    # A table that is computed whole may be searched for, which is slow.
+    options = ["--upto", 1000 if game.by_heap or axes == 2 else 30] + ["--row", 3] * (axes == 2)
+    line = command("conjecture", game, *options, store=nimcore.Store(store).path)
+    return f" To see what its values seem to do, run: {line}"
 
 
 def _no_period(game: "Game", upto: str, store: str | None) -> str:

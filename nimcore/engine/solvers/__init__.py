@@ -1,8 +1,10 @@
 """Which solver tabulates which family. One that is not listed gets the plain mex and search."""
 
 from nimcore.engine.solvers import grids, sequences
+from nimcore.engine.solvers.own_rules import OwnRulesSolver
 from nimcore.engine.solvers.plain import Solver
 from nimcore.games import Game
+from nimcore.games.custom import OwnRules
 from nimcore.games.families.allbut import AllBut
 from nimcore.games.families.blocking import Blocking
 from nimcore.games.families.circular import Circular
@@ -18,7 +20,7 @@ from nimcore.games.families.repeating import Repeating
 from nimcore.games.families.sequences import InfiniteSubtraction
 from nimcore.games.families.slide import Slide
 from nimcore.games.families.subtraction import Subtraction
-from nimcore.games.families.wythoff import Wythoff
+from nimcore.games.families.vectors import VectorGame
 from nimcore.games.misere import normal_play
 
 SOLVERS: dict[type[Game], type[Solver]] = {
@@ -33,11 +35,12 @@ SOLVERS: dict[type[Game], type[Solver]] = {
     Moore: grids.MooreSolver,
     Nim: grids.NimSolver,
     Octal: sequences.SplittingSolver,
+    OwnRules: OwnRulesSolver,
     Race: grids.RaceSolver,
     Repeating: sequences.CodeSolver,
     Slide: grids.SlideSolver,
     Subtraction: sequences.SubtractionSolver,
-    Wythoff: grids.WythoffSolver,
+    VectorGame: grids.VectorSolver,
 }
 
 

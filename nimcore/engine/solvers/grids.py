@@ -1,6 +1,7 @@
 """The solvers of games whose tables are computed whole, with an axis for each pile."""
 
 import math
+from operator import mul
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from nimcore.base.jobs import Job
 from nimcore.engine.limits import check_fits, check_memory
 from nimcore.engine.solvers.plain import Solver
 from nimcore.engine.solvers.sequences import SubtractionSolver
-from nimcore.kernels.runtime.method import INVALID
+from nimcore.games.families.vectors import Vector, multiples
+from nimcore.kernels.runtime.method import INVALID, Layout, Method
 
 # A step of Python takes about as long as this many of a kernel.
 _PYTHON_STEP = 850
@@ -42,15 +44,37 @@ class NimSolver(SubtractionSolver):
         return values
 
 
-class WythoffSolver(Solver):
+class VectorSolver(Solver):
+    cell_bytes = 4
+
     def steps(self, bounds: tuple[int, ...]) -> int:
-        return 32 + _words(bounds)
+        rays, steps, largest = self._within(bounds)
+        return 16 + 4 * len(steps) + len(rays) * (8 + largest // 256)
 
-    def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
-        from nimcore.kernels.grids.wythoff import wythoff_grid
+    def check(self, bounds: tuple[int, ...]) -> None:
+        check_fits(self.game, bounds, self.cell_bytes)
+        (rays, _, largest), strides = self._within(bounds), _longest_first(bounds).strides
+        lines = sum(sum(map(mul, ray, strides)) for ray in rays)
+        check_memory(self.game, lines * (largest // 8 + 80))
 
-        check_memory(self.game, (min(bounds) + 1) * sum(bounds) // 4)
-        return wythoff_grid(bounds, self.ending, job)
+    def in_order(self, bounds: tuple[int, ...], job: Job) -> tuple[Layout, Method]:
+        from nimcore.kernels.grids.rays import Rays
+
+        layout = _longest_first(bounds)
+        return layout, Rays(layout, *self._within(bounds), self.ending)
+
+    def _within(self, bounds: tuple[int, ...]) -> tuple[list[Vector], list[Vector], int]:
+        """The rays and steps that fit the table, and a bound on its values."""
+        rays = [ray for ray in self.rules.rays if multiples(ray, bounds)]
+        steps = [step for step in self.rules.steps if multiples(step, bounds)]
+        options = sum(multiples(ray, bounds) for ray in rays) + len(steps)
+        return rays, steps, 1 if self.ending else min(options, sum(bounds))
+
+
+def _longest_first(bounds: tuple[int, ...]) -> Layout:
+    """The order in which the fewest lines are open at a time."""
+    axes = sorted(range(len(bounds)), key=lambda axis: -bounds[axis])
+    return Layout(tuple(bound + 1 for bound in bounds), tuple(axes))
 
 
 class MooreSolver(Solver):

@@ -9,10 +9,10 @@ from nimcore.base.arrays import Values
 from nimcore.base.counts import UNCOUNTABLE
 from nimcore.base.jobs import SLICE_SECONDS, Job
 from nimcore.engine.limits import check_fits
-from nimcore.games import Game
+from nimcore.games import Game, Position
 from nimcore.games.misere import normal_play
-from nimcore.kernels.runtime.method import INVALID, Method
-from nimcore.theory.effort import Effort, OutOfReach
+from nimcore.kernels.runtime.method import INVALID, Layout, Method
+from nimcore.theory.effort import Effort, OutOfReach, Watch
 from nimcore.theory.plain import next_value
 from nimcore.theory.search import MAX_POSITIONS, Search, Shortcut
 
@@ -56,6 +56,10 @@ class Solver:
             )
         return cells
 
+    def in_order(self, bounds: tuple[int, ...], job: Job) -> tuple[Layout, Method] | None:
+        """In place of `grid`: an order of the cells, and what fills them. Such work can resume."""
+        return None
+
     def grid(self, bounds: tuple[int, ...], job: Job) -> Values:
         """A table that is computed whole. In 32 bits, `INVALID` marks what is no position.
 
@@ -72,20 +76,23 @@ class Solver:
         for done, cell in enumerate(np.ndindex(values.shape)):
             if (position := game.at(cell)) is None:
                 continue
-            value = game.formula(position)
-            try:
-                effort = Effort(STEPS_PER_CELL, watch)
-                if value is None:
-                    value = search.value(position, effort, self.shortcut)
-                values[cell] = value
-            except OutOfReach as limit:
-                where = game.position_text(position)
-                raise OutOfReach(
-                    f"{game} is out of reach at {where}. {limit} Go less far."
-                ) from None
+            if (value := game.formula(position)) is None:
+                value = searched_value(search, position, watch, self.shortcut)
+            values[cell] = value
             if not done % 256:
                 watch()
         return values
+
+
+def searched_value(
+    search: Search, position: Position, watch: Watch, shortcut: Shortcut | None
+) -> int:
+    """The value of one cell of a table."""
+    try:
+        return search.value(position, Effort(STEPS_PER_CELL, watch), shortcut)
+    except OutOfReach as limit:
+        game, where = search.game, search.game.position_text(position)
+        raise OutOfReach(f"{game} is out of reach at {where}. {limit} Go less far.") from None
 
 
 class _PlainMethod(Method):
@@ -96,7 +103,7 @@ class _PlainMethod(Method):
     def advance(self, values: Values, start: int, stop: int) -> int:
         known, widest = self._known, np.iinfo(values.dtype).max
         known += values[len(known) : start].tolist()
-        job = Job(time=SLICE_SECONDS)  # even a short slice of a user's rules may take long
+        job = Job(time=SLICE_SECONDS)  # even a short slice in Python may take long
         for heap in range(start, stop):
             if (value := next_value(self._game, known)) > widest:
                 return heap

@@ -5,8 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from nimcore.base.counts import PAST_ANY_TABLE
+from nimcore.games.base import HeapValue, Move, Position, Summand, Verdict
 from nimcore.games.heaps import Cut, HeapGame
+from nimcore.games.kinds import GRUNDY
 from nimcore.games.numbersets import NumberSet
+
+# A run of moves that ends by here has its period at once, and a table answers faster.
+SHORT_RUN = 1 << 16
 
 
 class Subtraction(HeapGame):
@@ -33,6 +38,35 @@ class Subtraction(HeapGame):
             yield Cut(run, 1)
             if heap in run:
                 yield Cut(range(heap, heap + 1), 0)
+
+    def by_theorem(self, position: Position, misere: bool = False) -> Verdict | None:
+        """With the one run of moves a to b, heap n is worth (n mod (a + b)) // a."""
+        if misere or not self._is_long_run():
+            return None
+        total = GRUNDY.combine(map(self._run_value, position))
+        return Verdict(total, self._winning_moves(position, total))
+
+    def _is_long_run(self) -> bool:
+        return len(self.takes.runs) == 1 and self.takes.largest > SHORT_RUN
+
+    def _run_value(self, heap: int) -> int:
+        run = self.takes.runs[0]
+        return heap % (run[0] + run[-1]) // run[0]
+
+    def _winning_moves(self, position: Position, total: int) -> Iterator[Move]:
+        least, most = self.takes.runs[0][0], self.takes.largest
+        for index, heap in enumerate(position):
+            lowest, period = (self._run_value(heap) ^ total) * least, least + most
+            # The options span less than a period, so they lie in at most two.
+            for start in (heap - heap % period, heap - heap % period - period):
+                stop = min(start + min(lowest + least, period), heap - least + 1)
+                for left in reversed(range(max(start + lowest, heap - most, 0), stop)):
+                    yield self.replace(position, index, (left,) if left else ())
+
+    def summands(self, position: Position, heap_value: HeapValue) -> list[Summand]:
+        if not self._is_long_run():
+            return super().summands(position, heap_value)
+        return super().summands(position, lambda _, heap: self._run_value(heap))
 
     def proof_length(self, preperiod: int, period: int) -> int:
         """A value follows from the last `largest` ones, so such a window that repeats is proof."""

@@ -1,0 +1,110 @@
+"""Running a user's rules compiled, and holding them to what Python makes of them."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from nimcore.base.arrays import Values
+from nimcore.base.jobs import Job, running_time
+from nimcore.base.text import quoted
+from nimcore.engine.solvers.rules_method import RulesMethod
+from nimcore.errors import BadInput
+from nimcore.games import Game
+from nimcore.kernels.rules.loops import Loop
+from nimcore.kernels.rules.marking import FEW_VALUES
+from nimcore.kernels.rules.overflows import Wrapped
+from nimcore.kernels.runtime.method import Layout
+
+# Python repeats the first cells, the last of each slice, and a spread of the others: a few at
+# least, and more while that takes no more than this share of the slice's time.
+_FIRST_CELLS, _FEWEST_SPREAD, _MOST_SPREAD, _SHARE = 64, 2, 256, 0.05
+_PLAIN = "or leave out `compiled = True`"
+
+_loops: dict[tuple[str, tuple[int, ...]], Loop] = {}
+_compiling = threading.Lock()
+
+
+class CompiledRules(RulesMethod):
+    def __init__(self, game: Game, layout: Layout | None, job: Job) -> None:
+        super().__init__(game, layout, job)
+        piles = None if self.rules.is_sum else layout
+        self._shape = (piles.sizes, piles.strides) if piles else ((), ())
+        order = piles.axes[::-1] if piles else ()
+        with _compiling:
+            if (key := (game.spec, order)) not in _loops:
+                _loops[key] = Loop(self.rules.options, order, game.is_misere)
+        self._loop = _loops[key]
+        self._seen, self._examined = np.full(FEW_VALUES + 2, -1), 0
+
+    def advance(self, values: Values, start: int, stop: int) -> int:
+        began = running_time()
+        reached = super().advance(values, start, stop)
+        for number in self._sample(range(start, reached), _SHARE * (running_time() - began)):
+            self._compare(number)
+        return reached
+
+    def loop(self, values: Values, start: int, stop: int) -> int:
+        # The loop itself gives no value that its scratch has no room for.
+        largest = int(values[self._examined : start].max(initial=0))
+        if largest >= len(self._seen) - 2:
+            self._seen = np.full((1 << largest.bit_length()) + 2, -1)
+        given = self.given(start)
+        try:
+            reached = self._loop.fill(values, range(start, stop), given, self._shape, self._seen)
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise self._failure(int(self._seen[-1]), error) from error
+        self._examined = reached
+        if reached < stop and self.layout is None:
+            self._compare(reached)
+        return reached
+
+    def _sample(self, cells: range, seconds: float) -> Iterator[int]:
+        first = range(cells.start, min(cells.stop, _FIRST_CELLS))
+        yield from first
+        if later := cells[len(first) :]:
+            yield later[-1]
+            spread, due = Random(later.start), running_time() + seconds
+            for count in range(min(len(later) - 1, _MOST_SPREAD)):
+                if count >= _FEWEST_SPREAD and running_time() > due:
+                    return
+                yield spread.choice(later)
+
+    def _compare(self, number: int) -> None:
+        if not number and self.rules.is_sum:
+            return
+        given = self.given(number)
+        expected = list(self.rules.listed_options(given))
+        try:
+            found = self._loop.options(given, self._shape, 4 * len(expected))
+        except Exception as error:
+            raise self._failure(number, error) from error
+        with suppress(ValueError):  # an option may be an array
+            if found == expected:
+                return
+        wanted = set(self.rules.checked_options(given))
+        if found is None:
+            raise self._difference(number, "gives a negative number, and Python does not")
+        if odd := wanted ^ {option if type(option) is tuple else (option,) for option in found}:
+            option: Any = min(odd)
+            which = "lacks" if option in wanted else "gives"
+            shown = quoted(option[0] if len(option) == 1 else option)
+            raise self._difference(number, f"{which} the option {shown}, unlike Python")
+
+    def _failure(self, number: int, error: Exception) -> BadInput:
+        if isinstance(error, Wrapped):
+            place = "{}, line {}".format(*error.args)
+            return self._difference(number, f"overflows at {place}, where Python does not")
+        list(self.rules.checked_options(self.given(number)))  # Python's error has the line
+        return self._difference(number, f"raises {error!r}, and Python does not")
+
+    def _difference(self, number: int, how: str) -> BadInput:
+        return BadInput(
+            f"Compiled, {type(self.rules).__name__}.options({quoted(self.given(number))}) {how}. "
+            f"Compiled integers wrap at 64 bits: keep the numbers smaller, {_PLAIN}."
+        )

@@ -1,0 +1,69 @@
+"""Filling a table of a user's rules in order: by a quick loop, and with care where that stops."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from nimcore.base.arrays import Values
+from nimcore.base.jobs import SLICE_SECONDS, Job, Slices
+from nimcore.engine.solvers.plain import searched_value
+from nimcore.games import Game, Position
+from nimcore.games.misere import normal_play
+from nimcore.kernels.runtime.method import Layout, Method
+from nimcore.theory.plain import next_value
+from nimcore.theory.search import Search
+
+
+class RulesMethod(Method):
+    """Cells are numbered as in `layout`. Without one they are the heaps of normal play.
+
+    The loop stops at a cell whose options it cannot read. That one is solved by code that names
+    any fault of the rules, and that searches past the table where a move leads there.
+    """
+
+    def __init__(self, game: Game, layout: Layout | None, job: Job) -> None:
+        self.game, self.layout, self._job = game, layout, job
+        self.rules: Any = normal_play(game)
+        self._search = Search(game)
+        # Nothing is known of a cell's cost, which may also grow fast.
+        self._steps = Slices(1, growth=2)
+
+    @abstractmethod
+    def loop(self, values: Values, start: int, stop: int) -> int:
+        """Fill cells from `start` on, and give the first that was left."""
+
+    def given(self, number: int) -> Any:
+        """What `options` takes for a cell."""
+        return number if self.layout is None or self.rules.is_sum else self.layout.cell(number)
+
+    def advance(self, values: Values, start: int, stop: int) -> int:
+        widest, clock = np.iinfo(values.dtype).max, Job(time=SLICE_SECONDS)
+        clock.watch()  # starts it
+        while start < stop:
+            end = min(start + self._steps.begin(), stop)
+            # Heap 0 has no options, whatever the rules would say.
+            reached = self.loop(values, start, end) if start or not self.rules.is_sum else 0
+            self._steps.end(max(reached - start, 1))
+            if (start := reached) < end:
+                if (value := self.with_care(values, start)) > widest:
+                    break
+                values[start] = value
+                start += 1
+            if clock.is_over:
+                break
+        return start
+
+    def with_care(self, values: Values, number: int) -> int:
+        known, layout, game = values[:number].data, self.layout, self.game
+        if layout is None:
+            return next_value(game, known)
+
+        def filled(position: Position) -> int | None:
+            cell = game.cell(position) or ()
+            for order in (cell, cell[::-1]) if game.interchangeable else (cell,):
+                if (earlier := layout.number(order)) is not None and earlier < number:
+                    return known[earlier]
+            return None
+
+        return searched_value(self._search, layout.cell(number), self._job.watch, filled)

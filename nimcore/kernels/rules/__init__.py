@@ -1,0 +1,1 @@
+"""A user's own rules, which Numba compiles into the mex loop."""

@@ -1,0 +1,183 @@
+"""What compiled rules do with each option, in place of yielding it.
+
+Each function takes the `marks` so far and gives them back with the option's. Nothing is read
+for an option that is not among the cells filled so far: `MISSING` is set instead.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import literal_unroll, types
+from numba.core.errors import TypingError
+from numba.extending import intrinsic, overload
+
+from nimcore.kernels.runtime.compiling import inlined_with_lists as inlined
+
+# FEW: `marks` has a bit for each value. MANY: the scratch has the cell's number at each value.
+# LISTING: the scratch gets the options, and `marks` counts its words.
+FEW, MANY, LISTING = range(3)
+# FEW serves while the values, and so their XORs, are below this.
+FEW_VALUES = 32
+MISSING = 1 << 62
+
+_INLINED = {"jit_options": {"forceinline": True}}
+_LISTS = types.UniTuple, types.List, types.ListType, types.Array, types.RangeType, types.Set
+
+
+class Cell(NamedTuple):
+    """The cell that is being filled. Addresses stand for arrays, whose references cost time."""
+
+    mode: int
+    number: int  # in the order of filling; for LISTING, the words in the scratch
+    values: int
+    item_size: int
+    scratch: int
+    is_misere: bool
+    # Both are empty for heaps.
+    sizes: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def at(_: Any, address: Any, item: Any) -> Any:
+    """A pointer to items of a NumPy type."""
+    pointer = types.CPointer(item.instance_type)
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(pointer))
+
+    return pointer(types.int64, item), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _alike(_: Any, parts: Any) -> Any:
+    """A tuple of integers of several types, as one of a single type."""
+    wide = types.UniTuple(types.int64, len(parts))
+    return wide(parts), lambda context, builder, _, args: context.cast(builder, *args, parts, wide)
+
+
+@inlined
+def _value(cell: Cell, number: int) -> Any:
+    if cell.item_size == 1:
+        return np.int64(at(cell.values, np.uint8)[number])
+    if cell.item_size == 2:
+        return np.int64(at(cell.values, np.uint16)[number])
+    return np.int64(at(cell.values, np.uint32)[number])
+
+
+@inlined
+def _marked(cell: Cell, marks: int, value: int) -> int:
+    if cell.mode == FEW:
+        return marks | 1 << value
+    at(cell.scratch, np.int64)[value] = cell.number
+    return marks
+
+
+@inlined
+def _listed(cell: Cell, marks: int, word: Any) -> int:
+    if marks < cell.number:
+        at(cell.scratch, np.int64)[marks] = word
+    return marks + 1
+
+
+@inlined
+def _one_heap(cell: Cell, marks: int, heap: Any) -> int:
+    if cell.mode == LISTING:
+        return _listed(cell, marks, heap) if heap >= 0 else marks | MISSING
+    if np.uint64(heap) >= np.uint64(cell.number):
+        return marks | MISSING
+    return _marked(cell, marks, _value(cell, heap))
+
+
+@inlined
+def _several(cell: Cell, marks: int, parts: Any) -> int:
+    """Heaps or piles. They are listed after their count, inverted."""
+    if cell.mode == LISTING:
+        marks = _listed(cell, marks, ~len(parts))
+        for part in parts:
+            marks = _listed(cell, marks, np.int64(part))
+        return marks
+    return _looked_up(cell, marks, parts)  # type: ignore[no-any-return]
+
+
+def _sum_of_heaps(cell: Cell, marks: int, parts: Any) -> int:
+    value = largest = left = 0
+    for given in parts:
+        heap: Any = np.int64(given)
+        if np.uint64(heap) >= np.uint64(cell.number):
+            return marks | MISSING
+        value ^= _value(cell, heap)
+        largest, left = max(largest, heap), left + (heap > 0)
+    if cell.is_misere:  # outcomes do not add
+        return marks | MISSING if left > 1 else _marked(cell, marks, _value(cell, largest))
+    return _marked(cell, marks, value)
+
+
+def _whole_position(cell: Cell, marks: int, parts: Any) -> int:
+    if len(parts) != len(cell.sizes):
+        return marks | MISSING
+    number = 0
+    for axis, given in enumerate(parts):
+        pile: Any = np.int64(given)
+        if np.uint64(pile) >= np.uint64(cell.sizes[axis]):
+            return marks | MISSING
+        number += pile * cell.strides[axis]
+    return _marked(cell, marks, _value(cell, number)) if number < cell.number else marks | MISSING
+
+
+def _looked_up(cell, marks, parts):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+    """For compiled code only, as are `mark` and `mark_all`."""
+
+
+def mark(cell, marks, option):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
+    """For `yield option`."""
+
+
+def mark_all(cell, marks, options):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
+    """For `return options`."""
+
+
+def _has_piles(cell: Any) -> bool:
+    return len(cell[Cell._fields.index("sizes")]) > 0
+
+
+@overload(_looked_up, strict=False, **_INLINED)  # type: ignore[untyped-decorator]
+def _looked_up_for(cell: Any, marks: Any, parts: Any) -> Any:
+    return _whole_position if _has_piles(cell) else _sum_of_heaps
+
+
+@overload(mark, strict=False, **_INLINED)  # type: ignore[untyped-decorator]
+def _mark_for(cell: Any, marks: Any, option: Any) -> Any:
+    if isinstance(option, types.Optional):
+        option = option.type
+    if isinstance(option, types.Integer):
+        if _has_piles(cell):
+            return lambda cell, marks, option: _several(cell, marks, (np.int64(option),))
+        return lambda cell, marks, option: _one_heap(cell, marks, np.int64(option))
+    if isinstance(option, types.BaseTuple):
+        if not len(option):
+            return lambda cell, marks, option: _several(cell, marks, range(0))
+        if all(isinstance(part, types.Integer) for part in option):
+            return lambda cell, marks, option: _several(cell, marks, _alike(option))
+    elif isinstance(option, _LISTS) and isinstance(option.iterator_type.yield_type, types.Integer):
+        return lambda cell, marks, option: _several(cell, marks, option)
+    raise TypingError(f"An option is an integer or a tuple of integers, not {option}.")
+
+
+@overload(mark_all, strict=False, **_INLINED)  # type: ignore[untyped-decorator]
+def _mark_all_for(cell: Any, marks: Any, options: Any) -> Any:
+    def each(cell: Any, marks: Any, options: Any) -> Any:
+        for option in options:
+            marks = mark(cell, marks, option)  # type: ignore[no-untyped-call]
+        return marks
+
+    def each_kind(cell: Any, marks: Any, options: Any) -> Any:
+        for option in literal_unroll(options):
+            marks = mark(cell, marks, option)  # type: ignore[no-untyped-call]
+        return marks
+
+    if isinstance(options, types.NoneType):
+        return lambda cell, marks, options: marks | MISSING
+    if isinstance(options, types.Tuple):
+        return each_kind if len(options) else lambda cell, marks, options: marks
+    return each
