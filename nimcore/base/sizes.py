@@ -52,12 +52,12 @@ def positive(given: object, what: str) -> int:
 
 
 def sizes(given: object, what: str = "size") -> tuple[int, ...]:
-    """One size or several: an integer, a sequence, or text parted by commas or spaces."""
+    """One size or several: an integer, a sequence, or text as `listed` parts it."""
     if isinstance(given, str):
         if len(given) <= MAX_PARTS and _PLAIN_SIZES.fullmatch(given):
             return tuple(map(int, given.replace(",", " ").split()))
         text = plain(given)
-        if text[:1] + text[-1:] in ("()", "[]"):
+        if text[:1] + text[-1:] in ("()", "[]", "{}"):
             text = text[1:-1]
         given = listed(text)
     elif type(given) is not tuple and type(given) is not list:
@@ -72,7 +72,13 @@ def sizes(given: object, what: str = "size") -> tuple[int, ...]:
 
 
 def listed(text: str) -> list[str]:
-    """The parts of `text` between commas and spaces."""
+    """The parts of `text` between commas or semicolons, and spaces."""
+    if ";" in text and "," in text:
+        raise BadInput(
+            f"{quoted(text)} has both semicolons and commas. Part the numbers by one of them, "
+            "and write thousands without a mark, as in 1500."
+        )
+    text = text.rstrip("; ").replace(";", ",")
     parts = [part for piece in text.split(",") for part in piece.split() or [""]]
     if any(map(_THOUSANDS.match, parts[1:])):
         raise BadInput(

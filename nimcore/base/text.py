@@ -8,6 +8,9 @@ _SUPERSCRIPTS = re.compile("[\u2070\u00b9\u00b2\u00b3\u2074-\u2079]+")
 _NORMALISED = re.compile("[^\u00b2\u00b3\u00b9\u2070-\u2089]+")
 # A typesetter's thin space marks thousands. It never parts two numbers.
 _THIN_THOUSANDS = re.compile("(?<=[0-9])[\u2009\u202f](?=[0-9]{3}(?![0-9]))")
+# So does a no-break space, if all that it joins reads as one number.
+_UNBROKEN = re.compile("[0-9]+(?:[\u00a0\u2007][0-9]+)*")
+_THOUSANDS = re.compile("[1-9][0-9]{0,2}(?:[^0-9][0-9]{3})+")
 _LOOKALIKES = str.maketrans(
     dict.fromkeys("\u00b7\u2022\u2219\u22c5", ".")
     | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
@@ -29,7 +32,13 @@ def plain(text: str) -> str:
 def normalised(text: str) -> str:
     """`text` with ordinary letters, digits and spaces for bold, wide and unbreakable ones."""
     text = _THIN_THOUSANDS.sub("", text)
+    if "\u00a0" in text or "\u2007" in text:
+        text = _UNBROKEN.sub(_joined, text)
     return _NORMALISED.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+
+
+def _joined(numbers: re.Match[str]) -> str:
+    return "".join(numbers[0].split()) if _THOUSANDS.fullmatch(numbers[0]) else numbers[0]
 
 
 def quoted(given: object) -> str:

@@ -1,37 +1,50 @@
 """Lines and cells of a text file, however an editor or a spreadsheet saved it."""
 
 import csv
+import io
 import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
-
-from charset_normalizer import from_bytes
 
 from nimcore.base.text import normalised, quoted
 from nimcore.errors import BadInput, TooLarge
 
 File: TypeAlias = str | os.PathLike[str]
 
-# Some twenty million lines of a b-file, which take gigabytes once parsed.
+# Some twenty million lines of a b-file.
 MAX_FILE_BYTES = 1 << 28
-_PIECE = 1 << 20
+_READ = 1 << 20
+# Characters in a piece of text, and in a line that cannot be cut between two numbers.
+_PIECE, _LONGEST_LINE = 1 << 18, 1 << 22
+_MOST_LINES_IN_A_CELL = 100
 
-# Latin-1 takes any bytes, so a comment in another code page does no harm.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
-# The decoder was made for prose, and by default rejects a table of numbers as too messy.
-_ANY_MESS = 100
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# The detector needs a few characters to go on, so a shorter file is shown to it several times.
+_LEAST_SAMPLE, _MOST_SAMPLE = 32, 1 << 25
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
-# A spreadsheet's #N/A or #REF! is a spoilt cell, not a comment.
-_COMMENT = re.compile(r"""(?:^["']?|\s)#(?!N/A|NAME\?|[A-Z/0]+!).*|^(?:%|//|```).*""")
+# A spreadsheet's #N/A or #REF! is a spoilt cell, and PARI's `%1 = ` a result, not a comment.
+_COMMENT = re.compile(r"""(?:^["']?|\s)#(?!N/A|NAME\?|[A-Z/0]+!).*|^(?:%(?![0-9]+ = )|//|```).*""")
 _BLANK = re.compile(r"""[\s,;|"]*|[\s|:+=-]{3,}|"?sep=."?""")
+_QUOTED_CELL = re.compile(r'(?m)(?:^|(?<=[,;\t]))"(?:[^"]++|"")*+"(?=[,;\t\r]|$)')
+_LATER_CELL = re.compile(r"[,;\t ]++[^\r\n]")
+_MARKDOWN = re.compile(
+    r"\[(?P<link>.{1,999}?)\](?:\((?:[^()]|\([^()]*\))*+\)|\[[^\]]*\])"
+    r"|([*_]{1,3})(?P<stressed>[^*_].{0,999}?)\2"
+)
+_BREAK = re.compile(r"(?<!\r)\r*\n|\r")
+# Stands for a line break within a quoted cell.
+_INNER_BREAK = "\v"
 
 
 class Line(NamedTuple):
+    """A line, or a piece of text and the line on which it starts."""
+
     file: str
     number: int
     text: str
@@ -46,6 +59,49 @@ def file_name(file: File) -> str:
 
 def read_text(file: File) -> str:
     """The text of `file`, or of stdin if it is `-`."""
+    return "".join(piece.text for piece in text_pieces(file))
+
+
+def text_pieces(file: File) -> Iterator[Line]:
+    """The text in one or more pieces of whole lines. A very long list is cut between numbers."""
+    name, stream = file_name(file), _decoded(file)
+    number, carried = 1, ""
+    while True:
+        text, carried = _piece(stream, carried)
+        text = text.rstrip("\0")
+        if "\0" in text:
+            raise _not_text(file)
+        if len(text) > _LONGEST_LINE:
+            raise TooLarge(f"{name} has a line of over {_LONGEST_LINE:,} characters. Break it up.")
+        is_plain = text.isascii() and "\x1a" not in text
+        yield Line(name, number, text if is_plain else normalised(_INVISIBLE.sub("", text)))
+        if not (carried := carried or stream.read(1)):
+            return
+        number += len(_BREAK.findall(text)) if "\r" in text else text.count("\n")
+
+
+def _piece(stream: io.TextIOWrapper, carried: str) -> tuple[str, str]:
+    """The next piece, and what was read past its end."""
+    text = carried + stream.read(_PIECE)
+    text += (end := stream.readline(_PIECE))
+    if len(end) == _PIECE and end[-1] not in "\r\n":
+        line = text[max(text.rfind("\n"), text.rfind("\r")) + 1 :]
+        if line.isdigit():
+            return text, ""
+        if "#" not in line and (cut := max(map(text.rfind, ",;\t ")) + 1) > len(text) - len(end):
+            return text[:cut], text[cut:]
+        return text + stream.readline(_LONGEST_LINE), ""
+    if text.count('"') % 2:  # a quoted cell goes on
+        for line in islice(iter(lambda: stream.readline(_PIECE), ""), _MOST_LINES_IN_A_CELL):
+            text += line
+            if line.count('"') % 2 or len(text) > _LONGEST_LINE // 2:
+                break
+    return text, ""
+
+
+def _decoded(file: File) -> io.TextIOWrapper:
+    from chardet import detect
+
     if not isinstance(file, str | os.PathLike):
         raise BadInput(f"{quoted(file)} is no path. Name a file.")
     try:
@@ -59,14 +115,17 @@ def read_text(file: File) -> str:
             f"{file_name(file)} has more than {MAX_FILE_BYTES:,} bytes, the most that nimcore "
             "reads as text. Split it into parts."
         )
-    readings = from_bytes(
-        raw, steps=1, threshold=_ANY_MESS, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    text = str(readings.best()).rstrip("\0")
-    if raw.startswith(_WORKBOOKS) or "\0" in text:
-        raise BadInput(f"{file_name(file)} is not text. Save it as CSV or as plain text.")
-    is_plain = text.isascii() and "\x1a" not in text
-    return text if is_plain else normalised(_INVISIBLE.sub("", text))
+    # Padding, and the mark with which DOS ends a file, are no part of the text.
+    sample = raw[:_MOST_SAMPLE].partition(bytes(4))[0].replace(b"\x1a", b" ")
+    sample *= 1 + _LEAST_SAMPLE // (len(sample) + 1)
+    encoding = detect(sample, include_encodings=_ENCODINGS, max_bytes=_MOST_SAMPLE)["encoding"]
+    if encoding is None or raw.startswith(_WORKBOOKS):
+        raise _not_text(file)
+    return io.TextIOWrapper(io.BytesIO(raw), encoding, errors="replace", newline="")
+
+
+def _not_text(file: File) -> BadInput:
+    return BadInput(f"{file_name(file)} is not text. Save it as CSV or as plain text.")
 
 
 def _opened(file: File) -> AbstractContextManager[BinaryIO]:
@@ -80,23 +139,36 @@ def _read(stream: BinaryIO) -> bytes | None:
         if stream.seek(0, os.SEEK_END) - start > MAX_FILE_BYTES:
             return None
         stream.seek(start)
-    pieces: list[bytes] = []
-    while piece := stream.read(_PIECE):
-        pieces.append(piece)
-        if len(pieces) * _PIECE > MAX_FILE_BYTES:
+    whole = io.BytesIO()
+    while piece := stream.read(_READ):
+        whole.write(piece)
+        if whole.tell() > MAX_FILE_BYTES:
             return None
-    return b"".join(pieces)
+    return whole.getvalue()
 
 
 def content_lines(file: File, text: str) -> Iterator[Line]:
     """The lines of `text` without comments, blank rows and rules."""
-    name = file_name(file)
-    for number, line in enumerate(re.split(r"(?<!\r)\r*\n|\r", text), 1):
+    return lines_of(Line(file_name(file), 1, text))
+
+
+def lines_of(piece: Line) -> Iterator[Line]:
+    """As `content_lines`. A row whose quoted cell has line breaks is one line."""
+    file, following, text = piece
+    for line in _BREAK.split(_QUOTED_CELL.sub(_one_line, text) if '"' in text else text):
+        number, following = following, following + 1 + line.count(_INNER_BREAK)
         if "#" in line or not line[:1].isdigit():
             line = _COMMENT.sub("", line.lstrip(" "))
             if _BLANK.fullmatch(line):
                 continue
-        yield Line(name, number, line.rstrip(" "))
+        yield Line(file, number, line.rstrip(" "))
+
+
+def _one_line(cell: re.Match[str]) -> str:
+    """Within quotes a line break ends no row, and `#` hides no later cell."""
+    text = _BREAK.sub(_INNER_BREAK, cell[0])
+    is_last = not _LATER_CELL.match(cell.string, cell.end())
+    return text if is_last else re.sub(r"(?<=\s)#", "_#", text)
 
 
 def delimiter_of(text: str) -> str:
@@ -119,7 +191,11 @@ def cells(line: Line, delimiter: str) -> list[str]:
 
 
 def unwrapped(cell: str) -> str:
-    return cell.strip().removeprefix("=").strip("\"'`\u2018\u2019\u201c\u201d").strip()
+    """`cell` without a spreadsheet's quotes, and without Markdown's link or emphasis."""
+    cell = cell.strip().removeprefix("=")
+    while not cell.isdigit() and (marked := _MARKDOWN.fullmatch(cell)):
+        cell = marked["link"] or marked["stressed"]
+    return cell.strip("\"'`\u2018\u2019\u201c\u201d").strip()
 
 
 def column_name(cell: str) -> str:

@@ -1,15 +1,15 @@
 """The first heap at which a game parts from another game, or from a file of values."""
 
 import os
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.base.jobs import Progress
+from nimcore.base.displays import Displayed
+from nimcore.base.jobs import Progress, tell
 from nimcore.base.sizes import Size
 from nimcore.base.textfiles import File, file_name
 from nimcore.engine.supply import Supply, check_range, check_sequence, last_heap
@@ -17,25 +17,27 @@ from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.storage.folder import Location
-from nimcore.studies.valuefiles import ABSENT, read_values
+from nimcore.studies.listings import ABSENT, Listing, growing
+from nimcore.studies.lookalikes import is_nearly_right, lookalike
+from nimcore.studies.valuefiles import read_values
 from nimcore.values.tables import Table
 
 DEFAULT_UPTO = 1 << 16
 MAX_SHIFT = 64
 # Fewer values than this agree under some shift by chance.
 _LEAST_OVERLAP = 12
-_FIRST_PIECE, _LARGEST_PIECE = 1 << 10, 1 << 20
 
 # Heaps and their values, in ascending pieces.
 Pieces: TypeAlias = Callable[[], Iterator[tuple[Values, Values]]]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Displayed):
     """How `other` agrees with `game` on heaps `first` to `upto`.
 
     `value` and `other_value` are those at the first difference. If they differ, but the other's
-    heap n has the game's value at n + k throughout, `shift` is k.
+    heap n has the game's value at n + k throughout, `shift` is k. `compared` counts the heaps,
+    up to the first difference.
     """
 
     game: str
@@ -47,9 +49,31 @@ class Comparison:
     shift: int | None
     first: int
     upto: int
+    compared: int = 0
 
     def record(self) -> dict[str, Any]:
         return dict(vars(self))
+
+    def __str__(self) -> str:
+        both = f"{self.game} and {self.other}"
+        start = f" {self.other} starts at heap {self.first:,}." if self.first else ""
+        heaps = f"{self.compared:,} heap{'s' * (self.compared != 1)}"
+        if self.equal and self.compared <= self.upto - self.first:
+            return f"{both} agree on the {heaps} listed, between {self.first:,} and {self.upto:,}."
+        if self.equal:
+            return f"{both} agree on heaps {self.first:,} to {self.upto:,} ({heaps}).{start}"
+        ours, theirs = ("no value" if v is None else v for v in (self.value, self.other_value))
+        text = (
+            f"{both} first differ at heap {self.first_difference:,}: {ours} against {theirs}. "
+            f"That is after comparing {heaps}.{start}"
+        )
+        if self.shift:
+            moved = f"n {'+' if self.shift > 0 else '-'} {abs(self.shift)}"
+            text += (
+                f"\nThey are shifted cousins as far as compared: "
+                f"heap n of {self.other} has the value of heap {moved} of {self.game}."
+            )
+        return text
 
 
 class _Values:
@@ -86,7 +110,7 @@ def compare(
     """Compare with another game on heaps 0 to `upto`, or with all the values in a file.
 
     Text that names both a game and a file is the game. A list without heaps may start at heap
-    0 or at heap 1.
+    0 or at heap 1. A file that plainly lists something else, such as a histogram, is refused.
     """
     supply = Supply(store, threads, progress)
     ours = _Values(parse_game(game), supply)
@@ -106,7 +130,7 @@ def compare(
     check_range(range(stop))
 
     def pieces() -> Iterator[tuple[Values, Values]]:
-        for part in _growing(stop):
+        for part in growing(stop):
             heaps = np.arange(part.start, part.stop)
             yield heaps, theirs.at(heaps)
 
@@ -127,49 +151,45 @@ def _game_or_none(other: File | Game) -> Game | None:
 
 
 def _with_file(ours: _Values, file: File, last: int | None) -> Comparison:
-    listed, values = read_values(file)
-    starts = [range(first, first + len(values)) for first in (0, 1)]
-    readings = []
-    for heaps in starts if listed is None else [listed]:
-        count = len(heaps) if last is None else bisect_right(heaps, last)
-        if count:
-            pieces = _listed(heaps[:count], values[:count])
-            found = _compared(ours, file_name(file), pieces, heaps[0], heaps[count - 1])
-            readings.append((found, pieces, count))
+    name, whole = file_name(file), read_values(file)
+    tried = []
+    for reading in _readings(whole):
+        if listing := reading if last is None else reading.upto(last):
+            ours.furthest = listing.last
+            found = _compared(ours, name, listing.pieces, listing.first, listing.last)
+            tried.append((found, listing, len(reading) < len(whole)))
             if found.equal:
-                return found
-    if not readings:
-        raise BadInput(f"{file_name(file)} starts past heap {last}. Raise --upto.")
-    # Of a list's two readings, the one that agrees for longer is the one that was meant.
-    found, pieces, count = max(
-        readings, key=lambda reading: (reading[0].first_difference or 0) - reading[0].first
-    )
-    return _with_shift(ours, pieces, found, count)
+                break
+    if not tried:
+        raise BadInput(f"{name} starts past heap {last}. Raise --upto.")
+    # Of a list's readings, the one that agrees for longest is the one that was meant.
+    found, listing, is_counted = max(tried, key=lambda one: (one[0].equal, one[0].compared))
+    if is_counted:
+        tell(f"{name}: its first number is taken as the count of the values.")
+    found = _with_shift(ours, listing.pieces, found, len(listing))
+    if found.equal or found.shift or is_nearly_right(listing, ours.at):
+        return found
+    for _, listing, _ in tried:
+        if seeming := lookalike(ours.game, listing, ours.at):
+            raise BadInput(f"{name} seems to hold {seeming}. Give each heap and its value.")
+    return found
 
 
-def _listed(heaps: Sequence[int], values: Sequence[int]) -> Pieces:
-    places, numbers = (
-        np.array(column, np.int64 if max(column) < 1 << 62 else object)
-        for column in (heaps, values)
-    )
-    return lambda: ((places[part], numbers[part]) for part in _growing(len(places)))
-
-
-def _growing(count: int) -> Iterator[slice]:
-    """Short slices first, so that an early difference is found without a long table."""
-    start = 0
-    while start < count:
-        stop = min(start + min(max(3 * start, _FIRST_PIECE), _LARGEST_PIECE), count)
-        yield slice(start, stop)
-        start = stop
+def _readings(listing: Listing) -> list[Listing]:
+    """A bare list starts at heap 0 or 1, and may follow its length or its last heap."""
+    if listing.is_placed:
+        return [listing]
+    count = len(listing) - 1
+    is_counted = count > 2 and int(listing.parts[0].values[0]) in (count, count - 1)
+    return [listing.starting(heap, dropped) for dropped in range(1 + is_counted) for heap in (0, 1)]
 
 
 def _compared(ours: _Values, name: str, pieces: Pieces, first: int, upto: int) -> Comparison:
-    same = Comparison(ours.game.spec, name, True, None, None, None, None, first, upto)
+    same, count = Comparison(ours.game.spec, name, True, None, None, None, None, first, upto), 0
     for heaps, theirs in pieces():
         values = ours.at(heaps)
         if len(differences := np.flatnonzero(values != theirs)):
-            at = differences[0]
+            at = int(differences[0])
             value, other_value = (None if v[at] == ABSENT else int(v[at]) for v in (values, theirs))
             return replace(
                 same,
@@ -177,8 +197,10 @@ def _compared(ours: _Values, name: str, pieces: Pieces, first: int, upto: int) -
                 first_difference=int(heaps[at]),
                 value=value,
                 other_value=other_value,
+                compared=count + at + 1,
             )
-    return same
+        count += len(heaps)
+    return replace(same, compared=count)
 
 
 def _with_shift(ours: _Values, pieces: Pieces, found: Comparison, count: int) -> Comparison:

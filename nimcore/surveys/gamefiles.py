@@ -26,11 +26,12 @@ _MOST_NOTES = 5
 _GAME_COLUMN = re.compile(r"(game |octal )?(game|spec|code|pattern)s?")
 # What a code looks like, even after a slip or a spreadsheet.
 _CODE_LIKE = re.compile(r"[0-9]?[.,][0-9?]\S*|[0-9]+e[-+]?[0-9]+", re.IGNORECASE)
+_BULLET = re.compile(r"^(?:[-*+\u2022] +(?:\[[ xX]\] +)?|[0-9]+[.)] +(?=[\[*`]))")
 _EXPONENT = re.compile(r"[0-9],[0-9]+e[-+]?[0-9]+", re.IGNORECASE)
 
 
 def read_games(file: File) -> list[Game]:
-    lines = list(content_lines(file, read_text(file)))
+    lines = list(map(_without_bullet, content_lines(file, read_text(file))))
     games: list[Game] = []
     notes: list[BadInput] = []
     if header := _header(lines):
@@ -48,6 +49,11 @@ def read_games(file: File) -> list[Game]:
     for note in notes[:_MOST_NOTES]:
         tell(note)
     return games
+
+
+def _without_bullet(line: Line) -> Line:
+    """An item of a Markdown list. `4. ` may be a code, so a number counts only before a link."""
+    return line._replace(text=_BULLET.sub("", line.text))
 
 
 def _header(lines: list[Line]) -> tuple[int, int] | None:

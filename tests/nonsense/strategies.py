@@ -28,6 +28,10 @@ PATTERNS = ["0.??", "?.7?:misere", "0.?[?]", "subsets:1-4", "subsets:2,5:misere"
 SIZES = ["0", "12", "1_000", "1.5e3", "10^6", "2**20-1", "10⁶", "2^2^3", "1h30m", "2×10⁶"]
 POSITIONS = [*SIZES[:4], "5,8,11", "(3, 4)", "3 4", "row11,4", "2x3", "101,011", "10^30+1"]
 VALUE_FILES = [
+    "%S A000001 0,1,2,\n%T A000001 0,1\n%O A000001 0,3\n",
+    "sage: S = [1, 2, 3]\nn: 0 1 2\nOut[1]= {0, 1, 2}\n",
+    "3\n0 0\n1 1\n2 2\n",
+    "01201 20120\n12\n",
     "# b-file\n0 0\n1 1\n2 2\n3 3\n4 1\n",
     "heap,value\r\n0,0\r\n1,1\r\n2,null\r\n",
     'Kayles\n"n";"G(n)";note\n1;1,0;"a;b"\n1 000;2;\n',
@@ -36,6 +40,7 @@ VALUE_FILES = [
     '{"game": "0.77", "from": 3, "values": [3, "1", null]}',
 ]
 GAME_FILES = [
+    'game,note\n[0.77](a),"see #3\n0.6"\n**0.6**,\n',
     "My games\n0.77\n0.1? # some\nsub:1,3,4\n",
     'name,game\nx,"sub:1,2"\ny,0.07\n',
     'code\tnote\n\'0.6\topen\n="0.16"\t\n',

@@ -95,9 +95,11 @@ def test_table_indices(index):
 def test_value_files(file, content):
     file.write_bytes(content)
     if (listing := attempt(read_values, file)) is not None:
-        heaps, values = listing
+        pieces = zip(*listing.pieces(), strict=True)
+        heaps, values = (np.concatenate(column).tolist() for column in pieces)
         assert values and all(type(value) is int and value >= ABSENT for value in values)
-        assert heaps is None or (list(heaps) == sorted(set(heaps)) and len(heaps) == len(values))
+        assert heaps == sorted(set(heaps)) and len(heaps) == len(values)
+        attempt(lambda file: nimcore.compare("sub:1,2", file), file)
 
 
 @fuzzing

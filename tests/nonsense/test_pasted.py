@@ -113,3 +113,27 @@ def test_options_take_sizes(cli):
 def test_an_endless_position_is_refused():
     with pytest.raises(nimcore.TooLarge, match="100,000"):
         nimcore.lookup("nim", count())
+
+
+@pytest.mark.parametrize(
+    ("pasted", "heaps"),
+    [
+        ("2;4;6", (2, 4, 6)),
+        ("{2; 4; 6}", (2, 4, 6)),
+        ("12;1\u00a0000\u00a0000;7", (12, 10**6, 7)),
+        ("1\u2007500, 2", (1500, 2)),
+        ("1 500", (1, 500)),
+        ("5\u00a08\u00a0110", (5, 8, 110)),
+    ],
+)
+def test_what_parts_heaps_and_what_marks_thousands(pasted, heaps):
+    assert sizes(pasted) == heaps
+
+
+def test_semicolons_part_any_position(cli):
+    assert "loss" in cli("lookup", "marienbad", "2;4;6").stdout
+    assert nimcore.lookup("circular-nim", "3;row4").position == "3,row4"
+    assert nimcore.lookup("minim", "11;01").position == "11,01"
+    assert "both semicolons and commas" in cli("lookup", "nim", "1,500;2", status=2).stderr
+    lines = cli("lookup", "kayles", "-", stdin="1\u00a0500;2;3\n".encode()).stdout
+    assert '"position": "1500,2,3"' in lines

@@ -1,9 +1,13 @@
 import json
 import re
+import tracemalloc
+from importlib import import_module
 
 import pytest
 
 import nimcore
+from nimcore.base import textfiles
+from nimcore.studies import valuefiles
 from tests import naive
 
 KAYLES = naive.octal_values("0.77", 99)
@@ -142,3 +146,136 @@ def test_tiny_files_in_every_encoding(compare, text, encoding):
 
 def test_a_comment_in_another_code_page_does_no_harm(compare):
     assert compare("# 石取り、ゲーム\n" + rows("{} {}\n"), encoding="shift_jis").equal
+
+
+def joined(mark, values=KAYLES):
+    return mark.join(map(str, values))
+
+
+LISTS = {
+    "count first": f"100\n{joined(' ')}\n",
+    "last heap first": "99\n" + rows("{1}\n"),
+    "count before pairs": "100\n" + rows("{} {}\n"),
+    "packed": joined(""),
+    "packed in groups": "".join(f"{v}" + " " * (n % 5 == 4) for n, v in enumerate(KAYLES)),
+    "packed in rows": "".join(f"{v}" + "\n" * (n % 12 == 11) for n, v in enumerate(KAYLES)),
+    "zero-padded": rows("{1:03} "),
+    "zero-padded pairs": rows("{:04} {:04}\n"),
+    "entry": f"%S A000001 {joined(',', KAYLES[:50])},\n%T A000001 {joined(',', KAYLES[50:])}\n"
+    "%N A000001 Kayles: 1, 2, 3.\n%O A000001 0,3\n",
+    "stripped": f"A002186 ,{joined(',')},\n",
+    "label": f"Kayles\nmoves: 1 2 3\nvalues: {joined(' ', KAYLES[:9])}\n{joined(' ', KAYLES[9:])}",
+    "code as label": f"0.77: {joined(', ')}",
+    "assigned": f"G = {KAYLES};",
+    "two rows": f"n: {joined(' ', range(100))}\nG(n): {joined(' ')}\n",
+    "Mathematica": f"In[1]:= Table[g[n], {{n, 0, 99}}]\n\nOut[1]= {{{joined(', ')}}}\nIn[2]:=",
+    "Sage": f"sage: S = [1, 2, 3]\nsage: [g(n) for n in range(100)]\n{KAYLES}\nsage:",
+    "GAP": f"gap> List([0..99], g);\n[ {joined(', ', KAYLES[:9])},\n  {joined(', ', KAYLES[9:])} ]",
+    "PARI": f"? vector(100, n, g(n - 1))\n%1 = {KAYLES}\n",
+    "Maxima": f"(%i1) makelist(g(n), n, 0, 99);\n(%o1) {KAYLES}\n",
+    "NumPy": f">>> table[:100]\narray({KAYLES}, dtype=uint8)\n",
+    "R": f"> g\n [1] {joined(' ', KAYLES[:26])}\n[27] {joined(' ', KAYLES[26:])}\n",
+    "equations": rows("G({}) = {}\n"),
+    "colons": rows("{}: {}\n"),
+    "notes with breaks": "heap,note,value\n" + rows('{},"see #3,\n7, 7",{}\n'),
+    "indented JSON": json.dumps({"values": KAYLES, "from": 0}, indent=1),
+}
+
+
+@pytest.mark.parametrize("name", LISTS)
+def test_lists_as_programs_and_books_print_them(compare, name):
+    found = compare(LISTS[name])
+    assert (found.equal, found.first, found.upto, found.compared) == (True, 0, 99, 100)
+    found = compare(LISTS[name], "0.772")
+    assert (found.first_difference, found.compared) == (4, 5)
+
+
+@pytest.mark.parametrize("name", FILES | LISTS)
+def test_a_file_reads_alike_in_small_pieces(compare, monkeypatch, name):
+    monkeypatch.setattr(valuefiles, "_HEAD_CHARACTERS", 80)
+    is_short_by_nature = name in ("entry", "stripped", "two rows", "Mathematica", "Sage", "Maxima")
+    monkeypatch.setattr(textfiles, "_PIECE", 400 if is_short_by_nature else 40)
+    found = compare((FILES | LISTS)[name])
+    assert (found.equal, found.first, found.upto, found.compared) == (True, 0, 99, 100)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("80 x", "line 81"), ("80", "line 81"), ("7 2", "line 81: heap 7")]
+)
+def test_a_fault_in_a_later_piece_has_its_line(compare, monkeypatch, line, cause):
+    monkeypatch.setattr(valuefiles, "_HEAD_CHARACTERS", 20)
+    monkeypatch.setattr(textfiles, "_PIECE", 20)
+    for end in ("\n", "\r\n", "\r"):
+        lines = rows("{} {}\n").splitlines()
+        with pytest.raises(nimcore.BadInput, match=cause):
+            compare(end.join([*lines[:80], line, *lines[81:], ""]))
+
+
+def test_a_long_file_takes_little_memory(tmp_path):
+    count = 400_000
+    (tmp_path / "b.txt").write_text(rows("{} {}\n", [n % 3 for n in range(count)]))
+    import_module("chardet").detect(b"0")  # its tables are not counted
+    tracemalloc.start()
+    try:
+        listing = valuefiles.read_values(tmp_path / "b.txt")
+        kept = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert (len(listing), listing.last) == (count, count - 1) and kept < 8 * count
+
+
+def test_an_entry_starts_at_its_offset(compare):
+    found = compare(f"%S A000001 {joined(',', KAYLES[7:])}\n%O A000001 7,1\n")
+    assert (found.equal, found.first, found.upto) == (True, 7, 99)
+
+
+def test_only_the_heaps_listed_are_said_to_agree(compare):
+    assert "agree on the 3 heaps listed, between 0 and 100" in str(compare("0,0\n5,4\n100,1\n"))
+    assert "agree on heaps 0 to 99 (100 heaps)" in str(compare(FILES["b-file"]))
+
+
+MISERE = [1, 0, 1, 0, 2, 3, 2] * 2
+ZEROS = [heap for heap, value in enumerate(DAWSON) if not value]
+
+
+@pytest.mark.parametrize(
+    ("game", "text", "seeming"),
+    [
+        ("0.77", rows("{} {}\n", [KAYLES[1:33].count(n) for n in range(9)]), "a histogram"),
+        ("0.77", rows("{},{}\n", [KAYLES.count(n) for n in range(9)]), "a histogram"),
+        ("0.77", rows("{} {}\n", [10**5 * KAYLES.count(n) for n in range(9)]), "counts"),
+        ("sub:1,3,4:misere", joined(",", MISERE), "Grundy values.*Its zeros are the"),
+        ("sub:1,3,4", joined(",", MISERE), "misère play"),
+        ("0.07", joined(" ", ZEROS), "the losing heaps"),
+        ("0.07", rows("{} {}\n", ZEROS[1:], 1), "the losing heaps"),
+        ("0.07", joined(" ", [int(value > 0) for value in DAWSON]), "outcomes"),
+        ("0.07", joined(" ", [int(value == 0) for value in DAWSON]), "1 for each loss"),
+        ("0.77", joined(" ", KAYLES[72:84]), "the values from heap"),
+        ("0.77", rows("{} {} "), "heaps and values"),
+        ("0.77", f"{joined(' ', range(100))}\n{joined(' ')}", "heaps and values"),
+        ("0.77", "1 2 3 5 11 15 27", "rising numbers"),
+        ("0.77", f"a: {joined(' ')}\nb: {joined(' ', DAWSON)}", "a second list"),
+    ],
+)
+def test_another_kind_of_file_is_named_and_is_no_difference(compare, game, text, seeming):
+    with pytest.raises(nimcore.BadInput, match=seeming):
+        compare(text, game)
+
+
+@pytest.mark.parametrize("code", ["0.07", "0.6", "0.15", "0.161", "0.3", "0.33", "4.3", "0.007"])
+def test_another_games_values_are_a_difference(compare, code):
+    values = naive.octal_values(code, 60)
+    for text in (rows("{} {}\n", values), joined(",", values)):
+        assert not compare(text).equal
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["0", "0 ", "0,1,2,… ", "# ©\n0 0\n", "0\u00a00\n1\u00a01\n", "1\u00a0500;4", "0,1\x1a"]
+)
+def test_a_few_characters_with_an_odd_one(compare, text, encoding):
+    assert compare(text, encoding=encoding).equal
+
+
+def test_padding_is_no_part_of_the_text(compare):
+    assert compare("0\n1\n2\n".ljust(512, "\0")).compared == 3

@@ -60,3 +60,29 @@ def test_a_surveys_table_reads_back(cli, form):
     options = ["--upto", 200, "--format", form]
     table = cli("survey", *SPECS, "4.0", "0.0", *options).stdout
     assert cli("survey", "--from-file", "-", *options, stdin=table).stdout == table
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| game | note |\n|---|---|\n| [0.77](runs/a) | x |\n| **sub:1,3,4** | |\n"
+        "| [`0.00007`](a_(b).md) | |\n",
+        "- [0.77](a)\n- [ ] `sub:1,3,4`\n3. [0.00007][c]\n",
+        'game,note\n0.77,"see also\n0.137, its cousin"\n"sub:1,3,4",\n0.00007,"a ""b""\r\n\r\n# c"',
+        'note;game\n"run #3\n0,137";0,77\n;sub:1,3,4\n;0,00007\n',
+        '0.77,"see also\n0.137"\n"sub:1,3,4 # mine"\n0.00007\n',
+    ],
+)
+def test_links_lists_and_notes_with_line_breaks(read, text):
+    assert read(text) == SPECS
+
+
+def test_a_line_is_counted_after_a_note_with_breaks(read):
+    with pytest.raises(nimcore.BadInput, match="line 4"):
+        read('game,note\n0.77,"a\nb"\nkayels,\n')
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("text", ["0.77", "·77", "·77\n", "“0.77”\n ", "0.77 # é\n", "kayles"])
+def test_a_file_of_a_few_characters(read, text, encoding):
+    assert read(text, encoding) == ["0.77"]

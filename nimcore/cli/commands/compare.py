@@ -1,13 +1,10 @@
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from nimcore.cli import options, statuses
 from nimcore.cli.output import emit, progress_bar
-
-if TYPE_CHECKING:
-    from nimcore.studies import Comparison
 
 
 @click.command("compare")
@@ -32,24 +29,6 @@ def command(game: str, form: str, **given: Any) -> None:
 
     with progress_bar(str(game)) as progress:
         found = compare(game, progress=progress, **given)
-    emit(form, found.record(), _text(found))
+    emit(form, found.record(), str(found))
     if not found.equal:
         sys.exit(statuses.FAILED)
-
-
-def _text(found: "Comparison") -> str:
-    both = f"{found.game} and {found.other}"
-    start = f" {found.other} starts at heap {found.first:,}." if found.first else ""
-    if found.equal:
-        return f"{both} agree on heaps {found.first:,} to {found.upto:,}.{start}"
-    ours, theirs = ("no value" if v is None else v for v in (found.value, found.other_value))
-    text = (
-        f"{both} first differ at heap {found.first_difference:,}: {ours} against {theirs}.{start}"
-    )
-    if found.shift:
-        moved = f"n {'+' if found.shift > 0 else '-'} {abs(found.shift)}"
-        text += (
-            f"\nThey are shifted cousins as far as compared: "
-            f"heap n of {found.other} has the value of heap {moved} of {found.game}."
-        )
-    return text

@@ -73,7 +73,7 @@ class Circular(Game):
 
     def position(self, given: Sizes) -> Position:
         if isinstance(given, str):
-            given = re.split(r"\s*,\s*|\s+", re.sub(r"(row|ring)\s+", r"\1", plain(given)))
+            given = re.split(r"\s*[,;]\s*|\s+", re.sub(r"(row|ring)\s+", r"\1", plain(given)))
         if not isinstance(given, list | tuple):
             given = sizes(given, "ring")
         return tuple(filter(None, map(_part, given)))

@@ -67,7 +67,7 @@ class Minim(PileGame):
             height, width = positive(full[1], "height"), positive(full[2], "width")
             _check_sides(height, width)
             return Board.of(((1 << width) - 1,) * height, width)
-        rows = re.split(r"\s*[,/]\s*|\s+", text)
+        rows = re.split(r"\s*[,;/]\s*|\s+", text)
         if not all(re.fullmatch("[01]+", row) and len(row) == len(rows[0]) for row in rows):
             raise BadInput(
                 f"{quoted(given)} is no board. Give its size, such as 4x4, or as text "
