@@ -109,6 +109,8 @@ def test_period_says_what_stopped_it(cli, store):
     late = cli("period", "0.163", "--upto", "2^30", "--time", "0.01s", status=3).stdout
     assert "Run again" in late and "larger" not in late
     assert "larger --upto" in cli("period", "0.6", "--upto", 500, status=3).stdout
+    rising = cli("period", "0.209", "--upto", 3000, status=3).stdout
+    assert "larger" not in rising and "period 9, saltus 3" in cli(*suggested(rising)).stdout
     assert "no theorem" in cli("period", "sub:squares", status=3).stdout
     assert not list(store.glob("sub*"))
 

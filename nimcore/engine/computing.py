@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from nimcore.base.arrays import Values
 from nimcore.base.jobs import Job, OutOfTime, Progress, tell
@@ -12,7 +12,7 @@ from nimcore.engine.grids import KeptCells, grid_table, is_whole
 from nimcore.engine.limits import check_fits, fits, reporting_memory
 from nimcore.engine.quotients import patient_quotient, table_quotient
 from nimcore.engine.runs import Run
-from nimcore.errors import BadInput, NimcoreError, NotKnown, TooLarge
+from nimcore.errors import BadInput, NimcoreError, NotKnown, StoreError, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.games.misere import can_be_solved
@@ -90,7 +90,7 @@ def compute(
         return _with_period(_compute_grid(game, bounds, folder, job, quotient), quotient)
     if time is None:
         check_fits(game, bounds)
-    with _stored_run(game, folder, threads, job) as run:
+    with _stored_run(game, bounds[0], folder, threads, job) as run:
         run.extend(bounds[0], job)
     return folder.load(game, 1)
 
@@ -152,18 +152,21 @@ def period(
 def compute_until_proved(
     game: Game, upto: int, folder: Folder, threads: int, job: Job
 ) -> Period | None:
-    with _stored_run(game, folder, threads, job) as run:
+    with _stored_run(game, upto, folder, threads, job) as run:
         run.extend(upto, job, until_proved=True)
     return run.period
 
 
 @contextmanager
-def _stored_run(game: Game, folder: Folder, threads: int, job: Job) -> Iterator[Run]:
+def _stored_run(game: Game, upto: int, folder: Folder, threads: int, job: Job) -> Iterator[Run]:
     """A run that goes on from the store and is published at its end."""
     path = folder.file(game)
     with folder.writing(path), reporting_memory(game):
         run, scratch, published = _resume(game, folder, threads)
         first = published[0]
+        with suppress(StoreError):  # a damaged hunt need not hold up a table
+            if run.count <= upto and (hunt := folder.find_hunt(game)):
+                run.append(hunt.prefix[run.count : upto + 1])
 
         def publish() -> None:
             nonlocal published

@@ -71,3 +71,38 @@ def test_list_and_stats_show_hunts(cli, whole):
     assert [(row["kind"], row["upto"]) for row in rows] == [("table", 50), ("hunt", 90_000)]
     expected = cli("stats", "0.104", "--upto", 90_000, "--store", whole.path).stdout
     assert cli("stats", "0.104").stdout == expected
+
+
+def test_period_takes_a_hunt_s_proof_and_its_reach(cli, store):
+    proved = nimcore.hunt("0.56", prefix=2**17)
+    assert nimcore.period("0.56", 10**9) == proved.period
+    nimcore.hunt("0.106", 100_000, prefix=2**13)
+    assert "by heap 100,000" in cli("period", "0.106", "--upto", 50_000, status=3).stdout
+    assert not nimcore.Store(store).files()
+
+
+def test_compute_starts_from_a_hunt_s_prefix(monkeypatch):
+    expected = nimcore.tabulate("0.106", 5000)
+    nimcore.hunt("0.106", 100_000, prefix=2**13)
+    monkeypatch.delattr("nimcore.engine.runs.solver_for")
+    assert np.array_equal(nimcore.compute("0.106", 5000), expected)
+
+
+def test_stats_go_as_far_as_the_store_does():
+    nimcore.compute("0.106", 20_000)
+    assert nimcore.stats("0.106", depth=False).upto == 20_000
+    nimcore.hunt("0.106", 50_000, prefix=2**13)
+    assert nimcore.stats("0.106", depth=False).upto == 50_000
+    nimcore.compute("0.106", 90_000)
+    assert nimcore.stats("0.106", depth=False).upto == 90_000
+
+
+def test_a_damaged_hunt_does_not_block_a_sound_table(caplog):
+    path = nimcore.hunt("0.106", 50_000, prefix=2**13).path
+    table = nimcore.compute("0.106", 20_000)
+    path.write_bytes(path.read_bytes()[:500])
+    assert nimcore.stats("0.106", depth=False).upto == 20_000
+    assert nimcore.lookup("0.106", 20_000).grundy == table[20_000]
+    assert nimcore.period("0.106", 25_000) is None
+    assert nimcore.lookup("0.106", 30_000).grundy == nimcore.tabulate("0.106", 30_000)[-1]
+    assert str(path) in caplog.text

@@ -11,6 +11,10 @@ from nimcore.render.records import period_record
 if TYPE_CHECKING:
     from nimcore.games import Game
 
+_LOOKED_AT = 1 << 20
+# A saltus that this many times its preperiod and period do not prove needs another theorem.
+_AMPLE = 64
+
 
 @click.command("period")
 @options.game
@@ -73,9 +77,18 @@ def _conjecture_advice(game: "Game", store: str | None) -> str:
 
 def _no_period(game: "Game", upto: str, store: str | None) -> str:
     from nimcore.engine.supply import Supply
+    from nimcore.theory.appearances import apparent_period
 
     known = max(Supply(store).sequences(game), key=len)
-    if known.holds(game.bounds(upto)):
+    seen = (
+        apparent_period(known[: min(len(known), _LOOKED_AT)]) if game.has_saltus_theorem else None
+    )
+    if seen and seen.saltus and len(known) > _AMPLE * (seen.preperiod + seen.period):
+        advice = (
+            f"It seems to have period {seen.period} and saltus {seen.saltus}, but nimcore's "
+            f"theorems do not prove that.{_conjecture_advice(game, store)}"
+        )
+    elif known.holds(game.bounds(upto)):
         advice = "A larger --upto may prove one."
     else:
         advice = "Time ran out. Run again to go on."
