@@ -15,7 +15,9 @@ from nimcore.games import HeapGame
 from nimcore.games.heaps import partitions
 from nimcore.games.misere import quotient_rules
 from nimcore.storage.quotient_files import QUOTIENT
+from nimcore.storage.table_files import TABLE
 from nimcore.values.quotients import Quotient
+from nimcore.values.tables import PIECE, Table
 
 
 def check_quotient(quotient: Quotient, job: Job | None = None) -> None:
@@ -29,6 +31,21 @@ def check_quotient(quotient: Quotient, job: Job | None = None) -> None:
     checker.check_monoid()
     checker.check_period()
     checker.check_outcomes()
+
+
+def check_table_by(quotient: Quotient, table: Table) -> None:
+    """Raise `DamagedTable` unless each outcome is that of a checked quotient, which covers it."""
+    for first in range(0, table.size, PIECE):
+        numbers = np.arange(first, min(first + PIECE, table.size))
+        cells, total = np.unravel_index(numbers, table.shape), np.zeros_like(numbers)
+        for heaps in cells:
+            if period := quotient.period:
+                start = period.preperiod
+                heaps = np.where(heaps < start, heaps, start + (heaps - start) % period.period)
+            total = quotient.kind.products[total, quotient.of_heaps[heaps]]
+        if (wrong := np.flatnonzero(table.source.take(cells) != ~quotient.kind.losing[total])).size:
+            cell = ",".join(str(heaps[wrong[0]]) for heaps in cells)
+            raise TABLE.damaged(table.path, f"cell {cell} does not follow from its options")
 
 
 class _Checker:

@@ -1,12 +1,13 @@
 """Checking the tables, hunts and quotients of a store, each file by itself."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nimcore.audits.deep import check_by_definition
-from nimcore.audits.quotients import check_quotient
+from nimcore.audits.quotients import check_quotient, check_table_by
 from nimcore.base.executors import Executor
 from nimcore.base.jobs import Job, Progress
 from nimcore.base.sizes import Size, seconds, size
@@ -18,6 +19,8 @@ from nimcore.hunts.checking import check_sound_hunt
 from nimcore.storage.folder import Folder, Location, file_stem
 from nimcore.storage.table_files import check_table
 from nimcore.values.advice import first_table
+from nimcore.values.quotients import Quotient
+from nimcore.values.tables import Table
 
 DEEP_SECONDS = 20.0
 
@@ -71,7 +74,13 @@ def verify(
         check_table(table)
         count, summary = 0, "it matches its checksum"
         summary += ", and its values prove its period" if table.period else ""
-        if deep:
+        if deep and (quotient := _sound_quotient(folder, table)):
+            check_table_by(quotient, table)
+            count = table.size
+            summary += (
+                f"; all {count:,} values were recomputed from a quotient that the rules prove"
+            )
+        elif deep:
             count, which = check_by_definition(table, allowed, seed, executor.threads, progress)
             summary += f"; {which}"
         return Check(path, table.game.spec, True, summary, table.values.size, count)
@@ -109,6 +118,18 @@ def verify(
     if strict and (faults := [check.summary for check in checks if not check.ok]):
         raise DamagedTable("\n".join(faults))
     return checks
+
+
+def _sound_quotient(folder: Folder, table: Table) -> Quotient | None:
+    """One that covers a table of misère sums, which search could check only the start of."""
+    if table.game.by_heap and table.ndim == 1:
+        return None
+    with suppress(StoreError, RulesAbsent):  # its own check tells of that
+        quotient = folder.find_quotient(table.game)
+        if quotient and quotient.covers(max(table.bounds)):
+            check_quotient(quotient)
+            return quotient
+    return None
 
 
 def _files(

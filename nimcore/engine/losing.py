@@ -13,6 +13,7 @@ from nimcore.engine.supply import Supply
 from nimcore.errors import TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
+from nimcore.games.misere import quotient_rules
 from nimcore.games.outcomes import Outcomes, is_subtraction
 from nimcore.storage.folder import Location
 from nimcore.theory.losing_sums import count_losing_sums
@@ -60,7 +61,7 @@ def losing(  # type: ignore[misc]
     """
     game, supply = parse_game(game), Supply(store, threads, progress)
     bounds = game.bounds_of_positions(upto)
-    if len(bounds) == 1 and game.by_heap:
+    if len(bounds) == 1 and (game.by_heap or quotient_rules(game)):
         if count:
             return _count_heaps(_by_heap(supply, game, bounds[0]), range(bounds[0] + 1))
         _check_reach(bounds[0])

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from nimcore.base.columns import Record, aligned
 from nimcore.games import Game
-from nimcore.render.rows import Record, aligned
 from nimcore.theory.genera import Genus, is_as_in_nim
 
 COLUMNS = ("heap", "genus", "tame")

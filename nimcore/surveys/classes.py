@@ -5,22 +5,29 @@ its class, or on where and how fast it was computed.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from nimcore.base.jobs import Job
 from nimcore.engine.grids import grid_table
+from nimcore.engine.quotients import QuotientRun
 from nimcore.engine.runs import Run
 from nimcore.engine.supply import check_sequence
 from nimcore.errors import NimcoreError
 from nimcore.games import Game
+from nimcore.games.misere import can_be_solved, quotient_rules
 from nimcore.studies.counting import count_table
 from nimcore.studies.cousins import has_cousins, representative, standard_form
 from nimcore.studies.outcomes import period_of_outcomes
 from nimcore.surveys.rows import Row, sample_heaps
 from nimcore.theory.proofs import find_period, has_theorem
 from nimcore.values.tables import Table
+
+# A misère quotient may be infinite. It gets this many steps for each heap of the survey's bound,
+# which counts as 2^16 at least: then about half a second, and enough for all of 0.644.
+_STEPS_PER_HEAP, _FEWEST_HEAPS = 6, 1 << 16
 
 
 class GameClass(NamedTuple):
@@ -43,11 +50,18 @@ def classes_of(games: Iterable[Game]) -> list[GameClass]:
     return [GameClass(*found) for found in shifts.items()]
 
 
+def is_by_quotient(game: Game) -> bool:
+    """A misère subtraction game has a quicker way to its single heaps."""
+    return quotient_rules(game) is not None and not game.by_heap
+
+
 def survey_class(games: GameClass, job: Job, upto: int, threads: int) -> list[Row]:
     """The members' rows. No file is read or written."""
     game = games.game
     check_sequence(game)
     (last,) = game.bounds(upto)
+    if is_by_quotient(game):
+        return [_quotient_row(game, last, job)]
     if game.by_heap:
         run = Run(game, threads)
         run.extend(last, job, until_proved=True)
@@ -55,6 +69,22 @@ def survey_class(games: GameClass, job: Job, upto: int, threads: int) -> list[Ro
         run.prove()
     shared = run.table() if game.by_heap else grid_table(game, (last,), job)
     return [_row(_own_table(shared, *member, last)) for member in games.shifts.items()]
+
+
+def _quotient_row(game: Game, upto: int, job: Job) -> Row:
+    quotient = QuotientRun(game, job, _STEPS_PER_HEAP * max(upto, _FEWEST_HEAPS)).extend(upto)
+    job.watch()  # a cancelled run has stopped short
+    period, outcomes = quotient.period, quotient.outcome_period
+    return replace(
+        _row(Table(game, quotient.outcomes().values)),
+        proved=quotient.proved,
+        **(vars(period) if period else {}),
+        outcome_preperiod=outcomes.preperiod if outcomes else None,
+        outcome_period=outcomes.period if outcomes else None,
+        has_theorem=can_be_solved(game),
+        order=quotient.order,
+        losing=quotient.losing,
+    )
 
 
 def _own_table(shared: Table, game: Game, shift: int, upto: int) -> Table:

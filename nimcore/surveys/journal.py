@@ -11,17 +11,21 @@ from contextlib import suppress
 
 from nimcore.base.atomic import reporting
 from nimcore.storage.folder import Folder
-from nimcore.surveys.rows import COLUMNS, Row
+from nimcore.surveys.rows import COLUMNS, QUOTIENT_COLUMNS, Row
 
 # The release that laid down this form of the file.
 _FORMAT = "0.1.0"
+_WITH_QUOTIENT = (*COLUMNS, *QUOTIENT_COLUMNS)
 
 
 class Journal:
     def __init__(self, folder: Folder, upto: int) -> None:
         self.path = folder.path / "surveys" / f"upto-{upto}.journal"
-        # Rows of another format or bound fail the checksum too.
-        self._seed = zlib.crc32(f"{_FORMAT} {COLUMNS} {upto}".encode())
+        # Rows of another format, other columns or another bound fail the checksum too.
+        self._seeds = {
+            columns: zlib.crc32(f"{_FORMAT} {columns} {upto}".encode())
+            for columns in (COLUMNS, _WITH_QUOTIENT)
+        }
 
     def read(self, is_wanted: Callable[[str], bool]) -> dict[str, Row]:
         """The finished rows, by spec."""
@@ -33,27 +37,31 @@ class Journal:
         ):
             for line in file:
                 checksum, _, text = line.rstrip().partition(b" ")
-                if checksum == self._checksum(text):
+                for columns, seed in self._seeds.items():
+                    if checksum != _checksum(text, seed):
+                        continue
                     *figures, sample = json.loads(text)
                     if is_wanted(figures[0]):
-                        record = dict(zip(COLUMNS, figures, strict=True))
+                        record = dict(zip(columns, figures, strict=True))
                         rows[figures[0]] = Row(**record, sample=tuple(sample))
         return rows
 
     def add(self, rows: Iterable[Row]) -> None:
         """Keep `rows`, except failures, which the next survey tries again."""
-        texts = [
-            json.dumps([*row.record(COLUMNS).values(), row.sample], separators=(",", ":")).encode()
-            for row in rows
-            if not row.error
-        ]
-        # The line break comes first, to end whatever a killed writer left.
-        lines = b"".join(b"\n%b %b" % (self._checksum(text), text) for text in texts)
+        lines = b"".join(self._line(row) for row in rows if not row.error)
         with reporting(f"write {self.path}"):
             if not self.path.exists():
                 self.path.parent.mkdir(parents=True, exist_ok=True)
             with self.path.open("ab") as file:
                 file.write(lines)
 
-    def _checksum(self, text: bytes) -> bytes:
-        return b"%08x" % zlib.crc32(text, self._seed)
+    def _line(self, row: Row) -> bytes:
+        columns = _WITH_QUOTIENT if row.order else COLUMNS
+        figures = [*row.record(columns).values(), row.sample]
+        text = json.dumps(figures, separators=(",", ":")).encode()
+        # The line break comes first, to end whatever a killed writer left.
+        return b"\n%b %b" % (_checksum(text, self._seeds[columns]), text)
+
+
+def _checksum(text: bytes, seed: int) -> bytes:
+    return b"%08x" % zlib.crc32(text, seed)

@@ -15,6 +15,9 @@ SAMPLE_SIZE = 120
 class Row:
     """One game. The figures are over heaps 1 to `upto`: the last heap that the proof needs,
     or for an open game the survey's bound. A game that failed has only an `error`.
+
+    With a misère quotient's `order`, the period is that of the classes, and an open game's
+    `upto` is as far as its budget went.
     """
 
     game: str
@@ -37,6 +40,9 @@ class Row:
     error: str | None = None
     # The values at `sample_heaps(upto)`, with None for a heap that is no position.
     sample: tuple[int | None, ...] = field(default=(), repr=False)
+    # Of a misère quotient: its classes, and those that lose.
+    order: int | None = field(default=None, repr=False)
+    losing: int | None = field(default=None, repr=False)
     # Of a finite subtraction set, and what its family's letters stand for.
     members: tuple[int, ...] | None = field(default=None, repr=False)
     largest: int | None = field(default=None, repr=False)
@@ -55,14 +61,15 @@ class Row:
 
 
 COLUMNS = tuple(column.name for column in fields(Row) if column.repr)
+QUOTIENT_COLUMNS = ("order", "losing")
 SET_COLUMNS = ("members", "largest")
 ALWAYS_SHOWN = ("game", "status", "preperiod", "period", "saltus", "upto", "max")
 
 
 def columns_of(rows: Sequence[Row]) -> list[str]:
-    has_sets = any(row.largest for row in rows)
+    has_sets, has_orders = any(row.largest for row in rows), any(row.order for row in rows)
     letters = dict.fromkeys(letter for row in rows for letter in row.letters)
-    return [*COLUMNS, *SET_COLUMNS * has_sets, *letters]
+    return [*COLUMNS, *QUOTIENT_COLUMNS * has_orders, *SET_COLUMNS * has_sets, *letters]
 
 
 def survey_for_reading(

@@ -16,11 +16,11 @@ from nimcore.games import Game
 from nimcore.kernels.sets import LARGEST_MOVE, MOST_MEMBERS
 from nimcore.storage.folder import Folder, Location
 from nimcore.surveys.blocks import Block, Work, block_figures, in_blocks, rows_of
-from nimcore.surveys.classes import GameClass, classes_of, survey_class
+from nimcore.surveys.classes import GameClass, classes_of, is_by_quotient, survey_class
 from nimcore.surveys.families import Listed, SetFamily, members_of, set_of, with_set
 from nimcore.surveys.journal import Journal
 from nimcore.surveys.records import Checkpoint, Record, Records, block_records, merge, record_of
-from nimcore.surveys.rows import COLUMNS, SET_COLUMNS, Row, Survey
+from nimcore.surveys.rows import COLUMNS, QUOTIENT_COLUMNS, SET_COLUMNS, Row, Survey
 from nimcore.surveys.selection import MANY_SETS, Patterns, Selection
 from nimcore.theory.proofs import has_theorem
 
@@ -106,7 +106,8 @@ class Surveyor:
         families = self._wanted.families
         has_sets = bool(families) or any(map(set_of, self._wanted.games.values()))
         letters = dict.fromkeys(letter for family in families for letter in family.letter_names)
-        return [*COLUMNS, *SET_COLUMNS * has_sets, *letters]
+        has_orders = any(map(is_by_quotient, self._wanted.games.values()))
+        return [*COLUMNS, *QUOTIENT_COLUMNS * has_orders, *SET_COLUMNS * has_sets, *letters]
 
     @property
     def is_short(self) -> bool:
@@ -174,11 +175,12 @@ class Surveyor:
 
     def _rows_of_games(self, games: dict[str, Game]) -> dict[str, Row]:
         rows = self._journal.read(games.__contains__) if self._resumes and games else {}
-        # A row from a release that lacked the game's theorem may have a period to gain.
+        # A row from a release that lacked the game's theorem or quotient may have a period to gain.
         rows = {
             spec: row
             for spec, row in rows.items()
-            if row.has_theorem or not has_theorem(games[spec])
+            if (row.has_theorem or not has_theorem(games[spec]))
+            and (row.order or not is_by_quotient(games[spec]))
         }
         if rows:
             tell(

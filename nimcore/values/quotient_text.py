@@ -30,7 +30,7 @@ def quotient_text(record: dict[str, Any], period: Period | None) -> str:
     if len(names) > _MOST_HEAPS:
         lines.append("  and more: --format json has them all")
     elif period:
-        lines.append(f"  and the last {period.period:,} repeat for ever")
+        lines.append(f"  and so on, with period {period.period:,}")
     return "\n".join(lines)
 
 

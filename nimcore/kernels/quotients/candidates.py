@@ -148,7 +148,9 @@ class Refinement:
 
 
 def too_large() -> OutOfReach:
-    return OutOfReach(f"A candidate passed the limit of {MAX_ORDER:,} classes.")
+    return OutOfReach(
+        f"A candidate passed the limit of {MAX_ORDER:,} classes, so it may be infinite."
+    )
 
 
 @kernel
