@@ -75,6 +75,26 @@ class Executor:
                 task, future = waiting.popleft()
                 yield task, self._result(task, future, None)
 
+    def in_turns(
+        self,
+        work: Callable[[Task, Job], Result],
+        take: Callable[[int], Task | None],
+        failed: Callable[[Task, Exception], Result] | None = None,
+    ) -> Generator[tuple[Task, Result], None, None]:
+        """As `map`, where a result may lead to more tasks. Whenever a thread is free, `take` is
+        told the number of threads and gives its task. It ends at None with no task under way."""
+        with self._pool(work) as pool:
+            waiting: dict[Any, Task] = {}
+            while True:
+                threads = pool.threads()
+                while len(waiting) < threads and (task := take(threads)) is not None:
+                    waiting[pool.submit([task])[0]] = task
+                if not waiting:
+                    return
+                future = next(pool.arrivals(list(waiting)))
+                task = waiting.pop(future)
+                yield task, self._result(task, future, failed)
+
     def _result(
         self, task: Task, future: Any, failed: Callable[[Task, Exception], Any] | None
     ) -> Any:

@@ -5,12 +5,16 @@ from bisect import bisect_right
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.kernels.splitting.guesser import AnyGuesser, quickest_guesser
+from nimcore.engine.solvers import solver_for
+from nimcore.errors import DamagedTable
+from nimcore.kernels.splitting.guesser import quickest_guesser
 from nimcore.kernels.splitting.rules import kernel_rules
 from nimcore.storage.hunt_files import HUNT
 from nimcore.values.hunts import Hunt, Waypoint
 
 SLACK = 1024  # cells past the last value, for the kernels' whole vectors
+_LEAST_RUN = 1 << 20  # for a solver's method, which starts afresh on each
+_WORTH_A_JUMP = 1 << 22  # heaps of a window that are read rather than guessed on the way
 
 
 class Replay:
@@ -21,9 +25,9 @@ class Replay:
 
     def __init__(self, hunt: Hunt) -> None:
         self._hunt, self._starts = hunt, hunt.starts()
-        self._guesser: AnyGuesser | None = None
-        self._heap = 0  # the next that the guesser gives
-        self._room = hunt.prefix[:0]
+        self._runs: _Guesses | _Steps | None = None
+        self._heap = 0  # the next that `_runs` gives
+        self._read_last = self._starts[0]
 
     def window(self, heap: int) -> Values:
         return self.read(heap - self._hunt.window_length, heap)
@@ -35,43 +39,89 @@ class Replay:
         known = self._hunt.prefix[start:stop]
         values[: len(known)] = known
         heap = start + len(known)
-        if heap == stop:
-            return values
-        latest = heap + self._hunt.window_length
-        point = self._starts[bisect_right(self._starts, latest, key=lambda at: at.heap) - 1]
-        if heap < point.heap:
-            known = point.window[heap - point.heap :][: stop - heap]
-            values[heap - start :][: len(known)] = known
-            heap += len(known)
-        if heap < stop and not point.heap <= self._heap <= heap:
-            self._restart(point)
         while heap < stop:
-            if self._heap < heap:
-                self._guess(heap)
+            point = self._start_for(heap)
+            if heap < point.heap and (self._heap != heap or point.heap - heap > _WORTH_A_JUMP):
+                fresh = self._window_of(point)[heap - point.heap :][: stop - heap]
+            elif self._heap == heap or self.approach(heap):
+                fresh = self._next(stop)
             else:
-                fresh = self._guess(stop)
-                values[heap - start :][: len(fresh)] = fresh
-                heap += len(fresh)
+                continue
+            values[heap - start :][: len(fresh)] = fresh
+            heap += len(fresh)
         return values
 
-    def _restart(self, point: Waypoint) -> None:
-        hunt, window = self._hunt, self._hunt.window_length
+    def approach(self, heap: int) -> bool:
+        """Work for a moment towards `heap`. Returns whether `read` can start there at once."""
+        point = self._start_for(heap)
+        if heap < point.heap:
+            return True
+        if not point.heap <= self._heap <= heap:
+            self._heap, self._runs = 0, None
+            kind = _Steps if self._hunt.game.lookback else _Guesses
+            self._runs = kind(self._hunt, Waypoint(point.heap, self._window_of(point)))
+            self._heap = point.heap
+        if self._heap < heap:
+            self._next(heap)
+        return self._heap == heap
+
+    def _start_for(self, heap: int) -> Waypoint:
+        """The last waypoint whose window begins no later than `heap`."""
+        latest = max(heap + self._hunt.window_length, self._starts[0].heap)
+        return self._starts[bisect_right(self._starts, latest, key=lambda at: at.heap) - 1]
+
+    def _window_of(self, point: Waypoint) -> Values:
+        """The last one is kept, since it may have come from disk."""
+        if self._read_last.heap != point.heap:
+            self._read_last = Waypoint(point.heap, point.values)
+        return self._read_last.values
+
+    def _next(self, stop: int) -> Values:
+        """The next run of values, ending no later than `stop`."""
+        assert self._runs is not None
+        heap, self._heap = self._heap, 0  # an interrupted run is of no more use
+        values = self._runs.next(heap, stop - heap)
+        self._heap = heap + len(values)
+        return values
+
+
+class _Guesses:
+    def __init__(self, hunt: Hunt, point: Waypoint) -> None:
+        window = hunt.window_length
         index = 2 * window + point.heap % 2
         seed = np.zeros(index + SLACK, hunt.prefix.dtype)
-        seed[:window], seed[index - window : index] = hunt.prefix[:window], point.window
-        self._guesser = quickest_guesser(
-            seed, index, kernel_rules(hunt.code, hunt.space), hunt.rare, hunt.max, 1
-        )
-        self._heap = point.heap
-        self._room = np.empty(self._guesser.longest_run + SLACK, seed.dtype)
+        seed[:window], seed[index - window : index] = hunt.prefix[:window], point.values
+        rules = kernel_rules(hunt.code, hunt.space)
+        self._guesser = quickest_guesser(seed, index, rules, hunt.rare, hunt.max, 1)
+        self._room, self._hunt = np.empty(self._guesser.longest_run + SLACK, seed.dtype), hunt
 
-    def _guess(self, stop: int) -> Values:
-        """The next run of values, ending no later than `stop`."""
-        assert self._guesser is not None
-        start, length = self._heap % 2, min(stop - self._heap, self._guesser.longest_run)
-        heap, self._heap = self._heap, 0  # an interrupted guesser is of no more use
+    def next(self, heap: int, most: int) -> Values:
+        start, length = heap % 2, min(most, self._guesser.longest_run)
         self._guesser.prepare(length)
         if self._guesser.guess(self._room, start, start + length, False) < start + length:
-            raise HUNT.damaged(self._hunt.path, "a replay passes its largest value")
-        self._heap = heap + length
+            raise _too_high(self._hunt)
         return self._room[start : start + length]
+
+
+class _Steps:
+    """For a game with a `lookback`, whose solver needs only the window."""
+
+    def __init__(self, hunt: Hunt, point: Waypoint) -> None:
+        self._hunt, self._end = hunt, hunt.window_length
+        self._room = np.zeros(2 * self._end + _LEAST_RUN + SLACK, hunt.prefix.dtype)
+        self._room[: self._end] = point.values
+
+    def next(self, heap: int, most: int) -> Values:
+        room, start = self._room, self._hunt.window_length
+        room[:start] = room[self._end - start : self._end]
+        self._end, reached = min(start + most, len(room) - SLACK), start
+        with solver_for(self._hunt.game).method(1) as method:
+            while reached < self._end:
+                before, reached = reached, method.advance(room, reached, self._end)
+                if reached == before:
+                    raise _too_high(self._hunt)
+        return room[start : self._end]
+
+
+def _too_high(hunt: Hunt) -> DamagedTable:
+    return HUNT.damaged(hunt.path, "a replay passes its largest value")

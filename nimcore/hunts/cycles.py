@@ -19,7 +19,7 @@ def exact_period(hunt: Hunt, first: int, second: int) -> Period | None:
     where the mask uses that. So the guesses repeat from `first`. The hunt has certified a whole
     lap of heaps whose witnesses lie past `first`, and these serve in every later lap.
     """
-    assert len(hunt.prefix) <= first < second <= hunt.count - hunt.reach
+    assert len(hunt.prefix) <= first < second <= hunt.count - max(hunt.reach, hunt.deepest)
     replay = Replay(hunt)
     window, period = replay.window(first), second - first
     if not np.array_equal(window, replay.window(second)):

@@ -1,128 +1,219 @@
-"""Choosing between a longer prefix and the sliding window. Importing this imports Numba."""
+"""Choosing between a longer prefix, the sliding window and a deep search. This imports Numba."""
 
+from bisect import bisect_left
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from nimcore.base.jobs import Job
+from nimcore.base.jobs import Job, OutOfTime, running_time
+from nimcore.engine.replays import Replay
 from nimcore.engine.runs import Run
-from nimcore.errors import BadInput
-from nimcore.hunts.sliding import Slider, can_slide, usual_gap
+from nimcore.hunts.budgets import fits, limits_of, most_waypoints, needs
+from nimcore.hunts.options import Options
+from nimcore.hunts.prefixes import Tally, with_longer_prefix, with_waypoints
+from nimcore.hunts.sliding import Slider
+from nimcore.hunts.waypoints import thinned, usual_gap
+from nimcore.hunts.witnesses import DeepSearch, last_part
 from nimcore.kernels.runtime.team import Team
-from nimcore.theory.sparse_space import Census
-from nimcore.values.hunts import Hunt
+from nimcore.storage.hunt_parts import is_large, stays_on_disk
+from nimcore.values.hunts import WINDOW_UNIT, Hunt, Needs, Search
+from nimcore.values.tables import Table
 
-# A prefix grows by itself no further. The window and a checkpoint each hold a copy of it.
+# A prefix grows past this only if it must.
 MOST_PREFIX_BYTES = 1 << 26
 _FIRST_PREFIX = 1 << 10
 _USUAL_PREFIX = 1 << 20
-# A game that shows no sparse space by here is refused. Twice as far takes four times as long.
-_LAST_CHANCE = 1 << 17
-_SPARSE = 16  # heaps for each rare one, at the least
 # Rare heaps seem to have ceased when the prefix is this many times as long as the window.
 _QUIET = 8
+# A heap with no witness in this share of its splits, nor in this many, is likely to be rare.
+_LIKELY_RARE, _CHEAP_SEARCH = 1 / 16, 1 << 21
+_MANY_SEARCHES = 4  # in one run; then a prefix that spares them is worth its memory
+_REPLAYED = 1 << 20  # heaps between looks at the job
 
 
 class Hunter:
     """Takes a hunt further. The job is told the heaps settled."""
 
-    def __init__(
-        self,
-        hunt: Hunt,
-        threads: int,
-        prefix: int | None,
-        gap: int | None,
-        job: Job,
-    ) -> None:
-        self._state: Hunt | Slider = hunt
+    def __init__(self, hunt: Hunt, options: Options, job: Job) -> None:
+        self._hunt = replace(hunt, unsettled=None, needs=None)
+        self._slider: Slider | None = None
         self._run: Run | None = None
-        self._threads, self._gap, self._job = threads, gap, job
-        self._least, self._last_chance = prefix or _USUAL_PREFIX, max(prefix or 0, _LAST_CHANCE)
+        self._options, self._job, self._tally = options, job, Tally(hunt)
+        self.limits, self._first = limits_of(options, hunt.path), _extent(hunt)
+        self._began, self._searches = running_time() - hunt.seconds, 0
 
     def snapshot(self) -> Hunt:
         """The hunt as it stands, whenever and however the work was stopped."""
-        hunt = self._state.hunt if isinstance(self._state, Slider) else self._state
-        return hunt if self._run is None else _with_prefix(hunt, self._run)
+        if self._slider:
+            self._hunt = self._slider.hunt
+        elif (run := self._run) and (run.count > self._hunt.count or run.period):
+            self._hunt = self._tally.hunt_of(run.values, self._hunt, run.period)
+        return replace(self._hunt, seconds=max(running_time() - self._began, 0))
 
-    def pursue(self, stop: int) -> None:
-        """Go on to a period, `stop` heaps, the job's end or a heap that stays unsettled."""
-        is_stuck = False
-        while not (hunt := self.snapshot()).period and hunt.count < stop:
-            length = len(hunt.prefix)
-            most = max(MOST_PREFIX_BYTES // hunt.prefix.itemsize, self._least)
-            if length >= (self._last_chance if hunt.code.splits else most):
-                _check_sparse(hunt)
-            is_ready = not is_stuck and can_slide(hunt) and length >= _QUIET * hunt.window_length
-            if is_ready and length >= self._least:
-                is_stuck = self._slide(hunt, stop)
-            elif length < most:
-                wanted = self._least if is_ready else max(2 * length, _FIRST_PREFIX)
-                self._lengthen(hunt, min(wanted, most, stop), stop)
-                is_stuck = False
-            else:
-                self._state = replace(hunt, unsettled=hunt.count)
-                return
-            if self._job.is_over:
-                return
+    def adopt(self, saved: Hunt) -> None:
+        """Go on from the last snapshot as it was saved."""
+        self._hunt = saved
+        if self._slider:
+            self._slider.hunt = saved
 
-    def _lengthen(self, hunt: Hunt, length: int, stop: int) -> None:
-        self._state = hunt
-        self._run = run = Run(hunt.game, self._threads, hunt.prefix)
-        job = self._job.stage(lambda done, _: (max(done, hunt.count), stop))
-        run.extend(length - 1, job, until_proved=True)
-        run.prove()
-        self._state, self._run = self.snapshot(), None
+    def has_advanced(self) -> bool:
+        return _extent(self.snapshot()) != self._first
 
-    def _slide(self, hunt: Hunt, stop: int) -> bool:
-        """Returns whether it stopped at a heap that the window cannot settle."""
-        team = Team(self._threads)
-        try:
-            hunt = replace(hunt, gap=self._gap or hunt.gap or usual_gap(hunt))
-            self._state = slider = Slider(hunt, team)
-            while slider.hunt.count < stop and not (slider.hunt.period or slider.is_stuck):
-                slider.advance(stop)
-                self._job.report(slider.hunt.count, stop)
-                if self._job.is_over:
+    def holds_too_much(self) -> bool:
+        """Whether several windows that belong on disk are waiting for a checkpoint."""
+        hunt = self._slider.hunt if self._slider else self._hunt
+        waiting = [point for point in hunt.waypoints[-2:] if isinstance(point.window, np.ndarray)]
+        return len(waiting) > 1 and stays_on_disk(len(hunt.prefix), waiting[0].values.nbytes)
+
+    def borrow(self, table: Table) -> None:
+        """Take over the values of a sound table that goes further, as the budgets allow."""
+        hunt, period, values = self._hunt, table.period, np.asarray(table.values)
+        proof = (
+            period and not period.saltus and hunt.game.proof_length(period.preperiod, period.period)
+        )
+        hunt = replace(hunt, prefix=hunt.prefix.astype(np.result_type(hunt.prefix, values)))
+        if proof and fits(needs(hunt, proof), self.limits):
+            self._hunt = self._tally.hunt_of(np.array(values[:proof]), hunt, period)
+            return
+        if len(values := values[: self._options.stop]) <= hunt.count:
+            return
+        whole = self._tally.hunt_of(values, hunt, None)
+        length = max(len(hunt.prefix), _FIRST_PREFIX)
+        while length < len(values) and (wanted := self._wanted(whole, length)[1]) > length:
+            length = wanted
+        if length < len(values) and fits(needs(whole, length, whole.window_length), self.limits):
+            whole = replace(whole, gap=self._options.gap or hunt.gap or usual_gap(whole))
+            most = self._most_waypoints(replace(whole, prefix=values[:length]))
+            self._hunt = with_waypoints(whole, length, most)
+        elif (length := self._affordable(hunt, len(values), False)) > hunt.count:
+            self._hunt = self._tally.hunt_of(np.array(values[:length]), hunt, None)
+
+    def pursue(self) -> None:
+        """Go on to a period, the last heap, the job's end or the end of a budget."""
+        with suppress(OutOfTime):
+            while not ((hunt := self.snapshot()).period or hunt.needs):
+                if hunt.count >= self._options.stop:
                     break
-            slider.pause()
-            return slider.is_stuck
+                if hunt.search and hunt.search.missing:
+                    self._settle(hunt, hunt.search)
+                else:
+                    self._go_on(hunt)
+                self._job.watch()
+        hunt = self.snapshot()
+        if hunt.waypoints and not hunt.needs:  # the landmarks have grown, or the budget has shrunk
+            self._hunt = thinned(hunt, self._most_waypoints(hunt))
+
+    def _go_on(self, hunt: Hunt) -> None:
+        length, stop = len(hunt.prefix), self._options.stop
+        least, wanted = (min(goal, stop) for goal in self._wanted(hunt, length))
+        # A longer prefix must leave room for the window, if that is in use or within reach.
+        if_sliding = needs(hunt, max(least, length), hunt.window_length)
+        slides = hunt.has_window and (hunt.front or fits(if_sliding, self.limits))
+        if (affordable := self._affordable(hunt, wanted, bool(slides))) > length:
+            self._lengthen(hunt, affordable)
+        elif slides and least <= length and fits(if_sliding, self.limits):
+            self._slide(hunt)
+        else:
+            is_last = least == stop and not hunt.front
+            self._stop_short(
+                hunt, if_sliding if hunt.has_window and not is_last else needs(hunt, least)
+            )
+
+    def _wanted(self, hunt: Hunt, length: int) -> tuple[int, int]:
+        """The next length of the prefix: the least that will do, and the best."""
+        doubled, usual = max(2 * length, _FIRST_PREFIX), MOST_PREFIX_BYTES // hunt.prefix.itemsize
+        if not hunt.has_window:
+            return doubled, doubled
+        least = max(hunt.least_prefix, self._options.prefix or 0)
+        if hunt.mask and length < _QUIET * hunt.window_length:
+            return least, min(doubled, max(usual, least))
+        wanted = max(least, self._options.prefix or _USUAL_PREFIX)
+        deep_enough = 2 * hunt.deepest + len(hunt.code.digits) + 1
+        if hunt.deepest > hunt.reach and deep_enough <= usual:
+            wanted = max(wanted, min(1 << deep_enough.bit_length(), usual))
+        elif hunt.deepest > hunt.reach and self._searches >= _MANY_SEARCHES:
+            wanted = max(wanted, deep_enough)
+        return least, wanted
+
+    def _settle(self, hunt: Hunt, search: Search) -> None:
+        """The next heap has a witness deeper than the window's, or it is rare."""
+        heap, stop = hunt.count, self._options.stop
+        window = heap + len(hunt.code.digits) + WINDOW_UNIT
+        length = 2 * window + len(hunt.code.digits) + 1
+        if_rare = needs(hunt, length, window) if length < stop else needs(hunt, stop)
+        last = last_part(hunt.code, heap)
+        if fits(if_rare, self.limits) and not is_large(heap + 1):
+            # The rest of the search would cost more than the prefix that a rare heap needs.
+            last = min(last, max(int(heap * _LIKELY_RARE), _CHEAP_SEARCH))
+        if search.searched < last:
+            self._search(hunt, search, last)
+        elif fits(if_rare, self.limits):
+            self._lengthen(hunt, heap + 1)
+        else:
+            self._stop_short(hunt, if_rare)
+
+    def _search(self, hunt: Hunt, search: Search, last: int) -> None:
+        # Each step replays from a waypoint, so it should be about as long as the gap.
+        room = min(max(hunt.gap, _CHEAP_SEARCH), self.limits.memory // 4 // hunt.prefix.itemsize)
+        deep, job = DeepSearch(hunt, hunt.count, max(room, _FIRST_PREFIX)), self._job
+        # A step is kept only whole. So the first ignores the deadline, lest every run lose it.
+        watched = Job()
+        while search.missing and search.searched < last:
+            search, found = deep.step(search, watched)
+            offsets = (hunt.count - larger for _, larger in found.values())
+            deepest = max([self._hunt.deepest, *offsets])
+            self._hunt, watched = replace(self._hunt, search=search, deepest=deepest), job
+            job.report(hunt.count, self._options.stop)
+        self._searches += not search.missing
+
+    def _lengthen(self, hunt: Hunt, length: int) -> None:
+        """By replay as far as the hunt has come, and then as a table."""
+        if hunt.front:
+            self._replay_prefix(hunt, min(length, hunt.count))
+        if length > hunt.count:
+            count, stop = hunt.count, self._options.stop
+            self._run = run = Run(hunt.game, self._options.threads, self._hunt.prefix)
+            job = self._job.stage(lambda done, _: (max(done, count), stop))
+            run.extend(length - 1, job, until_proved=True)
+            run.prove()
+            self._hunt, self._run = self.snapshot(), None
+
+    def _replay_prefix(self, hunt: Hunt, length: int) -> None:
+        replay, prefix = Replay(hunt), np.empty(length, hunt.prefix.dtype)
+        prefix[: len(hunt.prefix)] = hunt.prefix
+        for start in range(len(hunt.prefix), length, _REPLAYED):
+            stop = min(start + _REPLAYED, length)
+            prefix[start:stop] = replay.read(start, stop)
+            self._hunt = with_longer_prefix(self._hunt, prefix[:stop])
+            self._job.report(hunt.count, self._options.stop)
+            self._job.watch()
+
+    def _slide(self, hunt: Hunt) -> None:
+        hunt = replace(hunt, gap=self._options.gap or hunt.gap or usual_gap(hunt))
+        team = Team(self._options.threads)
+        try:
+            self._slider = Slider(hunt, team, self._most_waypoints(hunt))
+            self._slider.run(self._options.stop, self._job)
+            self._hunt, self._slider = self.snapshot(), None
         finally:
             team.dismiss()
 
+    def _stop_short(self, hunt: Hunt, needed: Needs) -> None:
+        self._hunt = replace(hunt, unsettled=hunt.count, needs=needed)
 
-def _check_sparse(hunt: Hunt) -> None:
-    length = len(hunt.prefix)
-    if not hunt.mask or len(hunt.rare) > length // _SPARSE:
-        raise BadInput(
-            f"{hunt.game} cannot be hunted: its first {length:,} heaps prove no period and show no "
-            f"sparse space (under any mask, more than one in {_SPARSE} is rare). Use `nimcore "
-            "period`, or give it longer to thin out with a larger --prefix."
-        )
+    def _affordable(self, hunt: Hunt, wanted: int, slides: bool) -> int:
+        """The longest prefix up to `wanted` that the budgets allow, and with which one `slides`."""
+        window = hunt.window_length if slides else 0
+
+        def is_too_long(length: int) -> bool:
+            return not fits(needs(hunt, length, window), self.limits)
+
+        return bisect_left(range(1, wanted + 1), True, key=is_too_long)
+
+    def _most_waypoints(self, hunt: Hunt) -> int:
+        return most_waypoints(hunt, self.limits, self._options.disk is not None)
 
 
-def _with_prefix(hunt: Hunt, run: Run) -> Hunt:
-    """`hunt` with the values of `run` for its prefix."""
-    values = run.values
-    if len(values) < hunt.count:
-        return replace(
-            hunt,
-            prefix=values,
-            waypoints=tuple(point for point in hunt.waypoints if point.heap > len(values)),
-            landmarks=tuple(mark for mark in hunt.landmarks if mark.heap > len(values)),
-            period=run.period,
-            unsettled=None,
-        )
-    census = Census(hunt.code.splits)
-    census.update(values)
-    return Hunt(
-        hunt.game,
-        values,
-        census.histogram.sum(axis=1)[: census.largest + 1],
-        max_at=1 + int(values[1:].argmax()) if len(values) > 1 else 0,
-        mask=census.space.mask,
-        by_parity=census.space.by_parity,
-        rare=census.rare.astype(np.int64),
-        period=run.period,
-        path=hunt.path,
-        replayer=hunt.replayer,
-    )
+def _extent(hunt: Hunt) -> tuple[object, ...]:
+    return hunt.count, len(hunt.prefix), hunt.search, hunt.period

@@ -5,27 +5,35 @@ lap of a cycle, one soon has the same greatest window as a stretch of the first 
 shorter than a stretch shows as a tie within it.
 """
 
-import hashlib
-
 import numpy as np
 
-from nimcore.base.arrays import Values
+from nimcore.base.arrays import Stack, Values
 from nimcore.kernels.watching import greatest_window
+from nimcore.storage.envelope import checksum
 from nimcore.values.hunts import Hunt, Landmark
+
+_PIECE = 1 << 22
+
+
+def digest(window: Values) -> int:
+    """Of the values as one type, so that a landmark outlives their widening."""
+    pieces = [window[start : start + _PIECE] for start in range(0, len(window), _PIECE)]
+    whole = checksum(Stack(pieces, _PIECE, np.dtype(np.uint16)))
+    return int.from_bytes(bytes.fromhex(whole)[:8], "little", signed=True)
 
 
 class CycleFinder:
     def __init__(self, hunt: Hunt) -> None:
         self.landmarks: tuple[Landmark, ...] = hunt.landmarks
-        self.repeat: tuple[int, int] | None = None  # two heaps whose windows seem equal
+        self.repeats: list[tuple[int, int]] = []  # pairs of heaps whose windows seem equal
         self._best, self._best_at = np.zeros(hunt.window_length, hunt.prefix.dtype), 0
-        self._seen: dict[int, int] = {}
+        self._seen: dict[int, list[int]] = {}
         for landmark in hunt.landmarks:
             self._match(landmark)
 
     def watch(self, values: Values, start: int, stop: int, shift: int) -> None:
         """Look at the windows that end in `values[start:stop]`; a heap is its index + `shift`."""
-        if self.repeat:
+        if self.repeats:
             return
         width = len(self._best)
         first, last = start + 1 - width, stop + 1 - width
@@ -42,19 +50,12 @@ class CycleFinder:
 
     def end_stretch(self) -> None:
         if self._best_at:
-            # Of one type, so that a landmark outlives a widening of the values.
-            digest = hashlib.sha256(self._best.astype("<u2").data).digest()
-            landmark = Landmark(self._best_at, int.from_bytes(digest[:8], "little", signed=True))
+            landmark = Landmark(self._best_at, digest(self._best))
             self.landmarks, self._best_at = (*self.landmarks, landmark), 0
             self._match(landmark)
 
-    def dismiss(self) -> None:
-        """Forget a repeat whose windows had only their digests in common."""
-        assert self.repeat is not None
-        self.landmarks = tuple(mark for mark in self.landmarks if mark.heap != self.repeat[0])
-        self.repeat = None
-
     def _match(self, landmark: Landmark) -> None:
-        if landmark.digest in self._seen and not self.repeat:
-            self.repeat = self._seen[landmark.digest], landmark.heap
-        self._seen[landmark.digest] = landmark.heap
+        """Different windows may share a digest, so each earlier one is a candidate."""
+        earlier = self._seen.setdefault(landmark.digest, [])
+        self.repeats += [(heap, landmark.heap) for heap in earlier[::-1] if heap < landmark.heap]
+        earlier.append(landmark.heap)

@@ -1,22 +1,29 @@
 """Hunting into the store, with checkpoints."""
 
+from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nimcore.base.counts import PAST_ANY_TABLE, UNCOUNTABLE
+from nimcore.base.counts import UNCOUNTABLE
 from nimcore.base.jobs import Job, Progress, tell
-from nimcore.base.machine import thread_count
-from nimcore.base.sizes import Size, sizes
-from nimcore.engine.limits import check_fits, reporting_memory
+from nimcore.base.sizes import Size
+from nimcore.engine.limits import reporting_memory
 from nimcore.engine.supply import replayer
-from nimcore.errors import BadInput, NimcoreError, StoreError, TooLarge
+from nimcore.errors import NimcoreError, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
+from nimcore.hunts.budgets import limits_of, shortage
+from nimcore.hunts.options import Options, read_options
 from nimcore.storage.folder import Folder, Location, inventory
+from nimcore.storage.hunt_files import glance_at_hunt
+from nimcore.storage.hunt_parts import is_large, parts_folder
+from nimcore.storage.table_files import check_table
 from nimcore.values.hunts import Hunt, code_of
 
-_MOST_PREFIX = 1 << 30  # the kernels' offsets have 32 bits
+if TYPE_CHECKING:
+    from nimcore.hunts.hunter import Hunter
 
 
 def hunt(
@@ -28,50 +35,74 @@ def hunt(
     time: float | str | None = None,
     prefix: Size | None = None,
     gap: Size | None = None,
+    memory: Size | None = None,
+    disk: Size | None = None,
     progress: Progress | None = None,
 ) -> Hunt:
-    """Go on with the stored hunt until a period is proved, or heap `upto` or `time` comes.
-
-    The result's `period` is None unless it is proved. `prefix` is the least number of first
-    values to keep, and `gap` the most heaps between waypoints. Whatever stops the hunt, it
-    keeps what it has.
-    """
-    game, folder, threads = parse_game(game), Folder(store), thread_count(threads)
+    """As `nimcore.hunt`, for one game on this machine."""
+    game, folder = parse_game(game), Folder(store)
     code_of(game)
-    stop = _number(upto, "--upto", 0, UNCOUNTABLE) + 1
-    least = _number(prefix, "--prefix", 1, 0)
-    if least > _MOST_PREFIX:
-        raise TooLarge(f"That prefix is too long. The most is {_MOST_PREFIX:,}.")
-    check_fits(game, (4 * least,))
-    spacing = min(_number(gap, "--gap", 1, 0), PAST_ANY_TABLE) or None
-    job = Job(progress, time)
-    if (found := find_hunt(game, folder)) and (found.period or found.count >= stop):
+    options, job = read_options(upto, threads, prefix, gap, memory, disk), Job(progress, time)
+    if found := finished_hunt(game, folder, options):
         return found
-    path = folder.hunt_file(game)
-    with folder.writing(path), reporting_memory(game):
-        from nimcore.hunts.hunter import Hunter
-
-        empty = Hunt(
-            game, np.zeros(1, np.uint8), np.zeros(1, np.int64), path=path, replayer=replayer
-        )
-        start = find_hunt(game, folder) or empty
-        hunter = Hunter(start, threads, least or None, spacing, job)
-        try:
-            with job.checkpointing(lambda: folder.publish_hunt(hunter.snapshot())):
-                hunter.pursue(stop)
-        except BadInput:
-            raise
-        except BaseException:
-            _keep(hunter.snapshot(), start, folder)
-            raise
-        folder.publish_hunt(found := hunter.snapshot())
-    if found.unsettled is not None:
-        tell(
-            f"The hunt of {game} stopped: heap {found.unsettled:,} cannot be settled from a prefix "
-            f"of {len(found.prefix):,} values. Rare heaps may still be coming, or a witness may "
-            "lie deeper. A larger --prefix may get past it."
-        )
+    with folder.writing(folder.hunt_file(game)):
+        found = hunt_stored(game, folder, options, job)
+    tell_shortage(found, folder, options)
     return found
+
+
+def finished_hunt(game: Game, folder: Folder, options: Options) -> Hunt | None:
+    """The stored hunt, if a run would have nothing to compute, nor parts to gather."""
+    path = folder.hunt_file(game)
+    if not glance_at_hunt(path).is_done(options.stop) or not (found := find_hunt(game, folder)):
+        return None
+    is_tidy = is_large(len(found.prefix)) or not parts_folder(path).exists()
+    is_done = found.period or (found.count >= options.stop and not _has_proof(game, folder))
+    return found if is_tidy and is_done else None
+
+
+def hunt_stored(game: Game, folder: Folder, options: Options, job: Job) -> Hunt:
+    """Go on with the stored hunt, and keep what comes of it. The caller is its writer."""
+    with reporting_memory(game):
+        hunter = hunter_of(game, folder, options, job)
+
+        def checkpoint() -> None:
+            hunter.adopt(folder.publish_hunt(hunter.snapshot(), goes_on=True))
+
+        try:
+            with job.checkpointing(checkpoint, hunter.holds_too_much):
+                hunter.pursue()
+        except BaseException:
+            _keep(hunter, folder)
+            raise
+        return folder.publish_hunt(hunter.snapshot())
+
+
+def hunter_of(game: Game, folder: Folder, options: Options, job: Job) -> "Hunter":
+    """One that starts from all that the store knows of the game."""
+    from nimcore.hunts.hunter import Hunter
+
+    path, nothing = folder.hunt_file(game), (np.zeros(1, np.uint8), np.zeros(1, np.int64))
+    start = find_hunt(game, folder) or Hunt(game, *nothing, path=path, replayer=replayer)
+    hunter = Hunter(start, options, job)
+    try:
+        table = None if start.period else folder.find(game)
+        if table is not None and (table.period or min(len(table), options.stop) > start.count):
+            check_table(table)
+            hunter.borrow(table)
+    except StoreError as fault:
+        tell(f"The hunt goes on without the table. {fault}")
+    return hunter
+
+
+def tell_shortage(found: Hunt, folder: Folder, options: Options) -> None:
+    """If a budget has stopped the hunt, say how to go on."""
+    if found.needs:
+        upto = options.stop - 1 if options.stop <= UNCOUNTABLE else None
+        given = {"upto": upto} | {
+            name: getattr(options, name) for name in ("prefix", "memory", "disk")
+        }
+        tell(shortage(found, limits_of(options, found.path), folder.path, given))
 
 
 def find_hunt(game: str | Game, store: Location = None) -> Hunt | None:
@@ -88,19 +119,16 @@ def hunt_inventory(store: Location = None) -> tuple[list[Hunt], list[StoreError]
     return sorted(hunts, key=lambda hunt: hunt.game.spec), problems
 
 
-def _number(given: Size | None, name: str, least: int, usual: int) -> int:
-    if given is None:
-        return usual
-    numbers = sizes(given, name.lstrip("-"))
-    if len(numbers) != 1 or numbers[0] < least:
-        raise BadInput(f"{name} takes one number of at least {least}, such as 2^30.")
-    return numbers[0]
+def _has_proof(game: Game, folder: Folder) -> bool:
+    with suppress(StoreError):
+        return (table := folder.find(game)) is not None and table.period is not None
+    return False
 
 
-def _keep(reached: Hunt, start: Hunt, folder: Folder) -> None:
-    if reached.count > start.count or len(reached.prefix) > len(start.prefix):
-        try:
-            folder.publish_hunt(reached)
-            tell(f"Kept the hunt of {start.game} to heap {reached.upto:,}. Run again to go on.")
-        except (NimcoreError, MemoryError) as failure:
-            tell(f"The heaps since the last checkpoint were not kept. {failure}")
+def _keep(hunter: "Hunter", folder: Folder) -> None:
+    try:
+        if hunter.has_advanced():
+            reached = folder.publish_hunt(hunter.snapshot())
+            tell(f"Kept the hunt of {reached.game} to heap {reached.upto:,}. Run again to go on.")
+    except (NimcoreError, MemoryError) as failure:
+        tell(f"The heaps since the last checkpoint may not have been kept. {failure}")

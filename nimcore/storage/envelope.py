@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 import h5py
 import numpy as np
 
-from nimcore.base.arrays import Values
+from nimcore.base.arrays import Stack, Values
 from nimcore.base.atomic import replacing, reporting, write_pieces
 from nimcore.errors import BadInput, DamagedTable, StoreError
 from nimcore.games import Game, parse_spec
@@ -126,7 +126,7 @@ class Envelope(NamedTuple):
         draft: Path,
         game: Game,
         attributes: Mapping[str, Any],
-        datasets: Mapping[str, Values],
+        datasets: Mapping[str, Values | Stack],
     ) -> None:
         """HDF5 lays the file out in memory and Python writes it, because the library does not
         recover from a full disk."""
@@ -150,12 +150,12 @@ class Envelope(NamedTuple):
                 write_pieces(file, raw_pieces(values))
 
 
-def checksum(*arrays: Values, header: str = "") -> str:
+def checksum(*arrays: Values | Stack, header: str = "") -> str:
     """SHA-256 of `header`, and then of each array's little-endian bytes in C order."""
     return checksum_of(arrays, header)
 
 
-def checksum_of(arrays: Iterable[Values], header: str = "") -> str:
+def checksum_of(arrays: Iterable[Values | Stack], header: str = "") -> str:
     digest = hashlib.sha256(header.encode())
     for values in arrays:
         for piece in raw_pieces(values):
@@ -163,7 +163,11 @@ def checksum_of(arrays: Iterable[Values], header: str = "") -> str:
     return digest.hexdigest()
 
 
-def raw_pieces(values: Values) -> Iterator[memoryview]:
+def raw_pieces(values: Values | Stack) -> Iterator[memoryview]:
+    if isinstance(values, Stack):
+        for row in values.rows:
+            yield from raw_pieces(np.asarray(row, values.dtype))
+        return
     flat, step = values.reshape(-1), _CHUNK // values.itemsize
     for start in range(0, len(flat), step):
         piece = np.ascontiguousarray(flat[start : start + step], flat.dtype.newbyteorder("<"))

@@ -18,7 +18,7 @@ from nimcore.errors import BadInput, DamagedTable, NotKnown, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.storage import served_names
-from nimcore.storage.hunt_files import read_hunt, write_hunt
+from nimcore.storage.hunt_files import read_hunt, save_hunt
 from nimcore.storage.quotient_files import read_quotient, write_quotient
 from nimcore.storage.table_files import glance_table, read_table, write_table
 from nimcore.values.advice import first_table
@@ -196,12 +196,12 @@ class Folder:
         write_table(table, path, self.work_file(path, "draft"))
         return read_table(path, table.game)
 
-    def publish_hunt(self, hunt: Hunt) -> None:
-        """Replace the stored hunt. The caller is its writer."""
+    def publish_hunt(self, hunt: Hunt, goes_on: bool = False) -> Hunt:
+        """Replace the stored hunt, as `save_hunt` does. The caller is its writer."""
         path = self.hunt_file(hunt.game)
         with reporting(f"write {path}"):
             path.parent.mkdir(exist_ok=True)
-        write_hunt(hunt, path, self.work_file(path, "draft"))
+        return save_hunt(hunt, path, self.work_file(path, "draft"), goes_on)
 
     def publish_quotient(self, quotient: Quotient) -> Quotient:
         """Replace the stored quotient. The caller is its writer, and has verified it."""

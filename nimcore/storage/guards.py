@@ -1,6 +1,7 @@
 """Reading an HDF5 file's text, where one flipped bit can crash or hang the library."""
 
 import io
+import re
 import struct
 from typing import Any, BinaryIO
 
@@ -12,6 +13,13 @@ MALFORMED = OSError, LookupError, ValueError, TypeError, AttributeError, Runtime
 _SIGNATURE = b"GCOL\x01\0\0\0"
 _HEAP_HEADER = struct.Struct("<8xQ")
 _OBJECT_HEADER = struct.Struct("<H6xQ")
+# An attribute's message (section IV.A.2.m) has three sizes, then its name, type, shape and data.
+# The data of a text begins with its length, which the library allocates unchecked.
+_TEXT_MESSAGE = re.compile(rb"\x01\0.{6}(?:game|sha256)\0", re.DOTALL)
+_MESSAGE_HEADER = struct.Struct("<2x3H")
+_TEXT_TYPE, _BYTE, _LENGTH = 0x19, struct.Struct("B"), struct.Struct("<I")
+_LONGEST_TEXT = 1 << 25
+_MOST_HEADER = 1 << 14  # a longer read is of values
 
 
 def open_hdf5(handle: BinaryIO) -> h5py.File:
@@ -27,7 +35,8 @@ def text_attribute(file: h5py.File, name: str) -> str:
 
 
 class _Guarded(io.RawIOBase):
-    """Raises `ValueError` rather than let the library read a global heap that it cannot walk."""
+    """Raises `ValueError` rather than let the library read a global heap that it cannot walk,
+    or a text of absurd length."""
 
     def __init__(self, handle: BinaryIO) -> None:
         self._handle: Any = handle
@@ -37,11 +46,23 @@ class _Guarded(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         count = int(self._handle.readinto(buffer))
+        after = self._handle.tell()
         if bytes(memoryview(buffer)[: len(_SIGNATURE)]) == _SIGNATURE:
-            after = self._handle.tell()
             self._walk(after - count)
-            self._handle.seek(after)
+        elif count <= _MOST_HEADER:
+            self._check_lengths(max(after - count - _MESSAGE_HEADER.size - len("sha256"), 0), after)
+        self._handle.seek(after)
         return count
+
+    def _check_lengths(self, start: int, stop: int) -> None:
+        self._handle.seek(start)
+        for message in _TEXT_MESSAGE.finditer(self._handle.read(stop - start)):
+            place = start + message.start()
+            name, kind, shape = (-(-size // 8) * 8 for size in self._unpack(_MESSAGE_HEADER, place))
+            place += _MESSAGE_HEADER.size + name
+            is_text = self._unpack(_BYTE, place) == (_TEXT_TYPE,)
+            if is_text and self._unpack(_LENGTH, place + kind + shape)[0] > _LONGEST_TEXT:
+                raise ValueError("its text is garbled")
 
     def _walk(self, start: int) -> None:
         (size,) = self._unpack(_HEAP_HEADER, start)

@@ -20,7 +20,7 @@ def inconsistency(hunt: Hunt) -> str | None:
         return "its histogram does not fit its heaps"
     if hunt.max > np.iinfo(prefix.dtype).max or not 0 <= hunt.max_at <= hunt.upto:
         return "its largest value does not fit its heaps"
-    return _mask_fault(hunt) or _waypoint_fault(hunt) or _claim_fault(hunt)
+    return _mask_fault(hunt) or _waypoint_fault(hunt) or _search_fault(hunt) or _claim_fault(hunt)
 
 
 def period_evidence(hunt: Hunt, period: Period) -> list[range]:
@@ -60,7 +60,7 @@ def _divisors(period: Period) -> set[int]:
 def _mask_fault(hunt: Hunt) -> str | None:
     splits = hunt.code.splits
     if not hunt.mask:
-        is_bare = not (len(hunt.rare) or hunt.by_parity or hunt.front)
+        is_bare = not (len(hunt.rare) or hunt.by_parity or (hunt.front and not hunt.has_window))
         return None if is_bare else "it has no mask, which it needs"
     is_mixed = hunt.by_parity and len({take % 2 for take in splits}) > 1
     if not splits or is_mixed or not 0 < hunt.mask < max(1 << hunt.max.bit_length(), 2):
@@ -76,17 +76,25 @@ def _waypoint_fault(hunt: Hunt) -> str | None:
     heaps = [len(hunt.prefix), *(point.heap for point in hunt.waypoints)]
     if hunt.gap < 1 or any(a >= b for a, b in pairwise(heaps)) or heaps[-1] > hunt.count:
         return "its waypoints are out of order"
-    if hunt.depth < hunt.window_length:
+    if len(hunt.prefix) < hunt.least_prefix:
         return "its prefix is too short for its rare heaps"
     if any(not heaps[0] <= mark.heap <= hunt.count for mark in hunt.landmarks):
         return "it has a landmark at a heap that it has not passed"
-    if (
-        hunt.front.window.shape != (hunt.window_length,)
-        or hunt.front.window.dtype != hunt.prefix.dtype
-    ):
+    # A window that is on disk is checked when it is read.
+    windows = [point.window for point in points if isinstance(point.window, np.ndarray)]
+    if any(one.shape != (hunt.window_length,) or one.dtype.kind != "u" for one in windows):
         return "its waypoints have the wrong size"
-    if np.max([point.window for point in points]) > hunt.max:
+    if any(window.max() > hunt.max for window in windows):
         return "a waypoint passes its largest value"
+    return None
+
+
+def _search_fault(hunt: Hunt) -> str | None:
+    if (search := hunt.search) is None:
+        return None
+    is_possible = hunt.mask and search.searched >= 0 and search.value <= 1 << hunt.max.bit_length()
+    if not is_possible or not all(0 <= low < search.value for low in (0, *search.missing)):
+        return "its search for a witness does not fit its values"
     return None
 
 

@@ -1,39 +1,52 @@
-"""One hunt as one HDF5 file, in the store's folder `hunts`. docs/hunting.md gives the layout."""
+"""A hunt's HDF5 file, in the store's folder `hunts`. docs/format.md is the specification."""
 
+import os
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from nimcore.base.arrays import Values
+from nimcore.base.arrays import Stack, Values
 from nimcore.base.atomic import reporting
+from nimcore.errors import StoreError
 from nimcore.games import Game
 from nimcore.storage.envelope import PERIOD_NAMES, Contents, Envelope, checksum
 from nimcore.storage.guards import MALFORMED, open_hdf5
 from nimcore.storage.hunt_claims import inconsistency
-from nimcore.values.hunts import Hunt, Landmark, Waypoint
+from nimcore.storage.hunt_parts import (
+    StoredValues,
+    is_large,
+    is_one_window,
+    parts_folder,
+    remove_parts,
+    stays_on_disk,
+    stored,
+    write_parts,
+)
+from nimcore.values.hunts import Hunt, Landmark, Part, Search, Waypoint, can_hunt
 
-HUNT = Envelope("hunt", 1, "hunt again")
+HUNT = Envelope("hunt", 2, "hunt again")
 
 _NUMBERS = (
-    "upto",
-    "max",
-    "max_at",
-    "mask",
-    "by_parity",
-    "deepest",
-    "gap",
-    "unsettled",
+    *("upto", "max", "max_at", "mask", "by_parity", "deepest", "gap", "unsettled"),
+    *("borrowed", "milliseconds"),
     *PERIOD_NAMES,
 )
 _DATASETS = "prefix", "histogram", "rare", "waypoints", "windows", "landmarks"
+_OPTIONAL = "search", "parts", "digests"
+_TRIES = 20  # to read a hunt that is running, whose writer may remove a part meanwhile
+
+Datasets = dict[str, Values | Stack]
 
 
-def whole_contents(hunt: Hunt) -> tuple[dict[str, Any], dict[str, Values]]:
+def whole_contents(hunt: Hunt) -> tuple[dict[str, Any], Datasets]:
     """The attributes and datasets of `hunt` as one whole file, for `HUNT.write`."""
-    numbers, datasets = _contents(hunt)
-    return numbers | {"sha256": _checksum(hunt.game, numbers, datasets)}, datasets
+    return _contents(replace(hunt, parts=()))
 
 
 def write_hunt(hunt: Hunt, path: Path, draft: Path) -> None:
@@ -41,19 +54,71 @@ def write_hunt(hunt: Hunt, path: Path, draft: Path) -> None:
     HUNT.write(path, draft, hunt.game, *whole_contents(hunt))
 
 
+def save_hunt(hunt: Hunt, path: Path, draft: Path, goes_on: bool) -> Hunt:
+    """Replace a stored hunt. While it `goes_on`, or if it is large, only what is new is written.
+
+    Give the next call a hunt that descends from the result, which knows what is on disk.
+    """
+    if goes_on or is_large(len(hunt.prefix)):
+        hunt = write_parts(hunt, path, draft)
+    else:
+        hunt = replace(hunt, parts=())
+    HUNT.write(path, draft, hunt.game, *_contents(hunt))
+    remove_parts(path, but=hunt.parts)
+    return replace(hunt, path=path)
+
+
+def read_hunt(path: Path, game: Game | None = None) -> Hunt:
+    """The hunt at `path`, if it is whole and consistent. With `game`, it must be that game's."""
+    tries = _TRIES
+    while True:
+        version, tries = _version(path), tries - 1
+        try:
+            with HUNT.open(path, game) as contents:
+                return _read(contents, path)
+        except StoreError:
+            if not tries or _version(path) == version:
+                raise
+
+
+class Glance(NamedTuple):
+    """What a hunt's file says of it. Nothing is checked, so it serves only to plan work."""
+
+    heaps: int = 0
+    is_proved: bool = False
+    seconds: float = 0
+
+    def is_done(self, stop: int) -> bool:
+        return self.is_proved or self.heaps >= stop
+
+
+def glance_at_hunt(path: Path) -> Glance:
+    if os.path.exists(path):
+        with suppress(StoreError), HUNT.open(path, None) as contents:
+            numbers = contents.numbers(_NUMBERS)
+            seconds = numbers.get("milliseconds", 0) / 1000
+            return Glance(numbers["upto"] + 1, "period" in numbers, seconds)
+    return Glance()
+
+
+def bytes_of_hunt(path: Path) -> int:
+    total = 0
+    for file in files_of_hunt(path):
+        with suppress(OSError):  # its writer may remove a part
+            total += file.stat().st_size
+    return total
+
+
 def files_of_hunt(path: Path) -> list[Path]:
     """The file at `path` and its parts, those that exist."""
-    parts = path.with_suffix(".parts")
-    return [file for file in (path, *sorted(parts.glob("*"))) if file.exists()]
+    return [file for file in (path, *sorted(parts_folder(path).glob("*.raw"))) if file.exists()]
 
 
 def remove_hunt(path: Path) -> None:
     """The caller is its writer."""
     with reporting(f"remove {path}"):
-        for file in files_of_hunt(path):
-            file.unlink()
-        with suppress(FileNotFoundError):
-            path.with_suffix(".parts").rmdir()
+        path.unlink(missing_ok=True)
+    remove_parts(path)
 
 
 def is_hunt_file(path: Path) -> bool:
@@ -64,62 +129,132 @@ def is_hunt_file(path: Path) -> bool:
     return path.name.endswith(".hunt.h5")
 
 
-def read_hunt(path: Path, game: Game | None = None) -> Hunt:
-    """The hunt at `path`, if it is whole and consistent. With `game`, it must be that game's."""
-    with HUNT.open(path, game) as contents:
-        return _read(contents, path)
+def _version(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_ino, status.st_mtime_ns
+    return None
 
 
-def _contents(hunt: Hunt) -> tuple[dict[str, int], dict[str, Values]]:
+def _contents(hunt: Hunt) -> tuple[dict[str, Any], Datasets]:
+    """All but what `hunt.parts` hold."""
     facts: dict[str, Any] = vars(hunt) | {"upto": hunt.upto, "max": hunt.max, "period": None}
-    facts |= vars(hunt.period) if hunt.period else {}
+    facts |= {"milliseconds": 1000 * hunt.seconds} | (vars(hunt.period) if hunt.period else {})
     numbers = {name: int(facts[name]) for name in _NUMBERS if facts.get(name) is not None}
     points = [*hunt.waypoints, hunt.front] if hunt.front else []
-    windows = np.array([point.window for point in points], hunt.prefix.dtype)
-    return numbers, {
-        "prefix": hunt.prefix,
+    windows = [point.window for point in points[sum(len(part.heaps) for part in hunt.parts) :]]
+    datasets: Datasets = {
+        "prefix": hunt.prefix[sum(part.cells for part in hunt.parts if not part.heaps) :],
         "histogram": hunt.histogram[: hunt.max + 1],
         "rare": hunt.rare,
         "waypoints": np.array([point.heap for point in points], np.int64),
-        "windows": windows.reshape(-1, hunt.window_length),
+        "windows": Stack(windows, hunt.window_length, hunt.prefix.dtype),
         "landmarks": np.array(hunt.landmarks, np.int64).reshape(-1, 2),
     }
+    if search := hunt.search:
+        datasets["search"] = np.array([search.value, search.searched, *search.missing], np.int64)
+    if hunt.parts:
+        sizes = [(part.cells, part.item_size, len(part.heaps)) for part in hunt.parts]
+        digests = [list(bytes.fromhex(part.sha256)) for part in hunt.parts]
+        datasets |= {"parts": np.array(sizes, np.int64), "digests": np.array(digests, np.uint8)}
+    return numbers | {"sha256": _checksum(hunt.game, numbers, datasets)}, datasets
 
 
-def _checksum(game: Game, numbers: dict[str, int], datasets: dict[str, Values]) -> str:
+def _checksum(game: Game, numbers: dict[str, int], datasets: Mapping[str, Values | Stack]) -> str:
     """It covers the claims too, since no look at a hunt's few values can confirm them."""
     lines = [f"game={game}", *(f"{name}={numbers[name]}" for name in sorted(numbers))]
-    lines += [f"{name}={datasets[name].size}x{datasets[name].itemsize}" for name in _DATASETS]
-    header = "".join(line + "\n" for line in lines)
-    return checksum(*(datasets[name] for name in _DATASETS), header=header)
+    lines += [f"{name}={values.size}x{values.itemsize}" for name, values in datasets.items()]
+    return checksum(*datasets.values(), header="".join(line + "\n" for line in lines))
 
 
 def _read(contents: Contents, path: Path) -> Hunt:
     game, numbers = contents.game, contents.numbers(_NUMBERS)
-    datasets = {name: contents.array(name) for name in _DATASETS}
-    if _checksum(game, numbers, datasets) != contents.sha256:
+    if not can_hunt(game):
+        raise HUNT.damaged(path, f"there is no hunt of {game}")
+    names = [*_DATASETS, *(name for name in _OPTIONAL if name in contents.file)]
+    arrays = {name: contents.array(name) for name in names if name != "windows"}
+    windows = _own_windows(contents, path, len(arrays["prefix"]), numbers["max"])
+    if _checksum(game, numbers, {name: arrays.get(name, windows) for name in names}) != (
+        contents.sha256
+    ):
         raise HUNT.damaged(path, "its contents do not match their checksum")
-    pairs = zip(datasets["waypoints"].tolist(), datasets["windows"], strict=True)
+    parts = _parts(arrays)
+    files = [stored(path, part, numbers["max"]) for part in parts]
+    for file in files:
+        file.check_size()
+    prefix = _joined([file for file in files if not file.part.heaps], arrays["prefix"])
+    rows = [row for file in files if file.part.heaps for row in _rows(file, prefix)]
+    pairs = zip(arrays["waypoints"].tolist(), [*rows, *windows.rows], strict=True)
     points = [Waypoint(*pair) for pair in pairs]
+    search = arrays["search"].tolist() if "search" in arrays else None
     hunt = Hunt(
         game,
-        datasets["prefix"],
-        datasets["histogram"],
+        prefix,
+        arrays["histogram"],
         max_at=numbers["max_at"],
         mask=numbers["mask"],
         by_parity=bool(numbers["by_parity"]),
-        rare=datasets["rare"],
+        rare=arrays["rare"],
         deepest=numbers["deepest"],
         gap=numbers["gap"],
         waypoints=tuple(points[:-1]),
-        front=points[-1] if points else None,
-        landmarks=tuple(Landmark(*pair) for pair in datasets["landmarks"].tolist()),
+        front=Waypoint(points[-1].heap, points[-1].values) if points else None,
+        landmarks=tuple(Landmark(*pair) for pair in arrays["landmarks"].tolist()),
         period=contents.period(),
         unsettled=numbers.get("unsettled"),
         path=path,
+        search=Search(search[0], search[1], tuple(search[2:])) if search else None,
+        borrowed=numbers.get("borrowed", 0),
+        seconds=numbers.get("milliseconds", 0) / 1000,
+        parts=parts,
     )
-    if (numbers["upto"], numbers["max"]) != (hunt.upto, hunt.max):
-        raise HUNT.damaged(path, "its attributes do not fit its datasets")
-    if fault := inconsistency(hunt):
+    lengths = {part.cells / len(part.heaps) for part in parts if part.heaps}
+    fits = lengths <= {hunt.window_length} and (numbers["upto"], numbers["max"]) == (
+        hunt.upto,
+        hunt.max,
+    )
+    if fault := inconsistency(hunt) if fits else "its attributes do not fit its datasets":
         raise HUNT.damaged(path, fault)
     return hunt
+
+
+def _own_windows(contents: Contents, path: Path, prefix_length: int, largest: int) -> Stack:
+    """Those in the file itself. A large hunt that was packed may have more than memory holds."""
+    extent, dataset = contents.extent("windows"), contents.file["windows"]
+    (count, length), size = dataset.shape, dataset.dtype.itemsize
+    if extent is None or not stays_on_disk(prefix_length, length * size):
+        held = contents.array("windows")
+        return Stack(list(held), length, held.dtype)
+    parts = (Part(checksum(dataset[row]), length, size, ()) for row in range(count))
+    rows = [
+        StoredValues(path, part, largest, extent.offset + row * length * size)
+        for row, part in enumerate(parts)
+    ]
+    return Stack(rows, length, extent.dtype)
+
+
+def _parts(arrays: dict[str, Values]) -> tuple[Part, ...]:
+    if "parts" not in arrays:
+        return ()
+    heaps = iter(arrays["waypoints"].tolist())
+    rows = zip(arrays["digests"], arrays["parts"].tolist(), strict=True)
+    return tuple(
+        Part(digest.tobytes().hex(), cells, size, tuple(islice(heaps, count)))
+        for digest, (cells, size, count) in rows
+    )
+
+
+def _joined(files: list[StoredValues], rest: Values) -> Values:
+    if not files:
+        return rest
+    prefix, done = np.empty(sum(file.part.cells for file in files) + len(rest), rest.dtype), 0
+    for values in map(np.asarray, [*files, rest]):
+        np.copyto(prefix[done : done + len(values)], values, "safe")
+        done += len(values)
+    return prefix
+
+
+def _rows(file: StoredValues, prefix: Values) -> list[ArrayLike]:
+    if is_large(len(prefix)) and is_one_window(file.part):
+        return [file]
+    return list(np.asarray(file).reshape(len(file.part.heaps), -1))

@@ -8,6 +8,7 @@ from threading import Lock
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nimcore.base.arrays import Values
 from nimcore.errors import BadInput, NotKnown
@@ -28,7 +29,11 @@ class Waypoint(NamedTuple):
     """The values just before `heap`: enough to compute all later ones."""
 
     heap: int
-    window: Values
+    window: ArrayLike  # a large one stays on disk until it is wanted
+
+    @property
+    def values(self) -> Values:
+        return np.asarray(self.window)
 
 
 class Landmark(NamedTuple):
@@ -38,18 +43,51 @@ class Landmark(NamedTuple):
     digest: int
 
 
+class Search(NamedTuple):
+    """The next heap has `value`, unless one of the `missing` values below it is no option.
+
+    No split whose smaller part is at most `searched` gives any of them.
+    """
+
+    value: int
+    searched: int
+    missing: tuple[int, ...]
+
+
+class Part(NamedTuple):
+    """A file of raw values that never changes: the windows at `heaps`, or else more prefix."""
+
+    sha256: str
+    cells: int
+    item_size: int
+    heaps: tuple[int, ...]
+
+
+class Needs(NamedTuple):
+    """Bytes that a hunt takes, or may take."""
+
+    memory: int
+    disk: int
+
+
 # Gives the values of the heaps from a start to before a stop, which a hunt has passed.
 Replay: TypeAlias = Callable[[int, int], Values]
 Replayer: TypeAlias = Callable[["Hunt"], Replay]
 
 
+def can_hunt(game: Game) -> bool:
+    return bool(game.splitting_code or game.lookback)
+
+
 def code_of(game: Game) -> SplittingCode:
-    if code := game.splitting_code:
-        return code
-    raise BadInput(
-        f"{game} cannot be hunted: a hunt needs a sparse space, and seeks one only in finite "
-        "octal codes and Grundy's game. Use `nimcore period`."
-    )
+    """The game's splitting moves. One with a `lookback` has none."""
+    if not can_hunt(game):
+        raise BadInput(
+            f"{game} cannot be hunted: no window of recent values decides its next one. That takes "
+            "a sparse space (an octal code, perhaps ending in [1], or Grundy's game) or a finite "
+            "subtraction set, in normal play. Use `nimcore period`."
+        )
+    return game.splitting_code or SplittingCode((0,))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,15 +104,20 @@ class Hunt:
     mask: int = 0  # 0 where the prefix shows no sparse space
     by_parity: bool = False
     rare: Values = field(default_factory=lambda: np.zeros(0, np.int64))
-    deepest: int = 0  # past the prefix, no witness that was used lay farther back
-    gap: int = 0  # the most heaps between waypoints
+    deepest: int = 0  # past the prefix and `borrowed`, no witness that was used lay farther back
+    gap: int = 0  # the heaps between waypoints
     waypoints: tuple[Waypoint, ...] = ()  # those between the prefix and the front
     front: Waypoint | None = None  # None until the hunt has left its prefix
     landmarks: tuple[Landmark, ...] = ()
     period: Period | None = None
-    unsettled: int | None = None  # the heap that the hunt could not get past
+    unsettled: int | None = None  # the heap at which a budget stopped the hunt
     path: Path | None = None
     replayer: Replayer | None = None  # without one, only the prefix can be read
+    search: Search | None = None  # for a heap that the window could not settle
+    borrowed: int = 0  # so many heaps came from a table, which tells nothing of their witnesses
+    seconds: float = 0  # spent on it, in all runs
+    parts: tuple[Part, ...] = ()  # what of it was last seen in files beside `path`
+    needs: Needs | None = None  # to get past `unsettled`; only the run that stopped knows
 
     def __repr__(self) -> str:
         return f"<hunt of {self.game} to heap {self.upto:,}: {self.period or 'no period proved'}>"
@@ -108,20 +151,31 @@ class Hunt:
     def last_rare(self) -> int:
         return int(self.rare[-1]) if len(self.rare) else 0
 
-    @property
+    @cached_property
     def window_length(self) -> int:
         """How many values decide the guess for the next heap."""
-        return -(-(self.last_rare + len(self.code.digits)) // WINDOW_UNIT) * WINDOW_UNIT
+        needed = self.game.lookback or self.last_rare + len(self.code.digits)
+        return -(-needed // WINDOW_UNIT) * WINDOW_UNIT
+
+    @property
+    def has_window(self) -> bool:
+        """Whether the next values seem to follow from a window of the last ones."""
+        return bool(self.mask or self.game.lookback)
+
+    @property
+    def least_prefix(self) -> int:
+        """The shortest that the window can slide from: its depth takes in every rare heap."""
+        return 2 * self.window_length + len(self.code.digits) + 1
 
     @property
     def depth(self) -> int:
-        """The largest part that a witness may have: under half of any heap past the prefix."""
-        return (len(self.prefix) - len(self.code.digits) - 1) // 2
+        """The largest part that the prefix offers a witness: under half of any heap past it."""
+        return 0 if self.game.lookback else (len(self.prefix) - len(self.code.digits) - 1) // 2
 
     @property
     def reach(self) -> int:
-        """How far back from a heap its witnesses may lie."""
-        return self.depth + len(self.code.digits)
+        """How far back from a heap the moves lead that are tried with the prefix alone."""
+        return self.window_length if self.game.lookback else self.depth + len(self.code.digits)
 
     @property
     def nbytes(self) -> int:
@@ -171,16 +225,20 @@ class _ReplayedSource(Source):
     def parts_to_search(self, rest: int, wanted: int) -> tuple[int, bool]:
         """Walking a hunt backwards would take hours, and the mask rules most splits out."""
         hunt = self._hunt
-        if rest < max(len(hunt.prefix), _BLOCK) or hunt.is_proved_by_prefix:
+        if rest < max(len(hunt.prefix), _BLOCK) or hunt.is_proved_by_prefix or not hunt.mask:
             return rest, True
         if wanted >> hunt.max.bit_length():
             return 0, True
         if hunt.space.is_common((rest + hunt.space.split) % 2, wanted):
             return hunt.last_rare, True  # two common heaps make a rare value
-        return hunt.depth, False  # far enough for every value below the heap's own
+        if rest < hunt.borrowed:
+            return rest, True
+        return max(
+            hunt.depth, hunt.deepest
+        ), False  # far enough for every value below the heap's own
 
     def last_rare(self, space: SparseSpace) -> int | None:
-        is_known = self._hunt.front is not None and space == self._hunt.space
+        is_known = self._hunt.front is not None and space.mask and space == self._hunt.space
         return self._hunt.last_rare if is_known else None
 
     def _block(self, number: int) -> Values:

@@ -13,7 +13,7 @@ import pytest
 
 import nimcore
 from nimcore.base import jobs
-from nimcore.hunts import check_hunt, find_hunt, hunt, hunter, sliding
+from nimcore.hunts import budgets, check_hunt, find_hunt, hunt, hunter
 from nimcore.values.hunts import Waypoint
 from tests import naive
 from tests.reference import RECORDS
@@ -33,14 +33,14 @@ def assert_describes(found, values):
 
 @pytest.mark.parametrize("game", ["0.16", "0.56", "0.127", "0.376", "0.354", "4.406", "0.165"])
 def test_a_hunt_agrees_with_period(game, tmp_path):
-    expected = nimcore.period(game, 2**25)
+    expected = nimcore.period(game, 2**25, store=tmp_path / "table")
     published = next(r for r in RECORDS if r["game"] == game and "period" in r)
     assert expected == nimcore.Period(published["preperiod"], published["period"])
     assert game == "0.376" or hunt(game).period == expected  # its prefix is long either way
     gap = 3001 if expected.preperiod < 10**6 else 200_001
     small = hunt(game, store=tmp_path / "small", prefix=1000, gap=gap)
     assert small.period == expected
-    assert_describes(small, nimcore.load(game)[: small.count])
+    assert_describes(small, nimcore.load(game, store=tmp_path / "table")[: small.count])
     assert find_hunt(game, tmp_path / "small").period == expected
 
 
@@ -66,24 +66,16 @@ def test_a_late_rare_heap_is_never_guessed(cli, monkeypatch, caplog):
     values = nimcore.tabulate("0.034", 380_000)
     hunt("0.034", 150_000)
     monkeypatch.setattr(hunter, "_QUIET", 2)
-    monkeypatch.setattr(hunter, "MOST_PREFIX_BYTES", 300_000)
-    record = json.loads(cli("hunt", "0.034", "--prefix", 1, "--format", "json", status=3).stdout)
+    options = "--prefix", 1, "--disk", "700K", "--format", "json"
+    record = json.loads(cli("hunt", "0.034", *options, status=3).stdout)
     assert (record["proved"], record["period"], record["max"]) == (False, None, 256)
-    assert record["upto"] + 1 == record["unsettled"] <= 374_473
-    assert f"heap {record['unsettled']:,} cannot be settled" in caplog.text
+    assert record["upto"] + 1 == record["unsettled"] == 374_473
+    assert "stopped before heap 374,473" in caplog.text
     assert_describes(find_hunt("0.034"), values[: record["unsettled"]])
 
-    monkeypatch.setattr(hunter, "MOST_PREFIX_BYTES", 1 << 20)
     found = hunt("0.034", 380_000, prefix=1)
     assert (found.last_rare, found.unsettled) == (374_473, None)
     assert_describes(found, values)
-
-
-def test_values_widen_past_the_prefix(monkeypatch):
-    assert hunt("0.167", 20_000, prefix=64).prefix.dtype == np.uint8
-    monkeypatch.setattr(sliding, "_LARGEST_BYTE", 0)
-    assert hunt("0.167", 400_000, prefix=64).prefix.dtype == np.uint16
-    assert_describes(find_hunt("0.167"), nimcore.tabulate("0.167", 400_000))
 
 
 def test_a_deep_witness_lengthens_the_prefix():
@@ -120,16 +112,16 @@ def test_going_on_in_uneven_steps_changes_nothing(tmp_path):
 
 
 def test_waypoints_thin_out_to_fit_in_memory(monkeypatch):
-    monkeypatch.setattr(sliding, "MOST_WAYPOINT_BYTES", 100_000)
+    monkeypatch.setattr(budgets, "MOST_WAYPOINT_BYTES", 100_000)
     found = hunt("0.106", 2_000_000, prefix=64, gap=1024)
     assert 10 < len(found.waypoints) < 50
     assert np.array_equal(found.table()[: found.count], nimcore.tabulate("0.106", found.upto))
 
 
 @pytest.mark.parametrize("boundary", [2**32, 2**40])
-def test_heap_numbers_pass(boundary, store):
+def test_heap_numbers_pass(boundary, store, tmp_path):
     """0.56 has a known period, so its waypoints are known at any heap."""
-    table = nimcore.compute("0.56", 2**20)
+    table = nimcore.compute("0.56", 2**20, store=tmp_path / "table")
     near = hunt("0.56", 300_000, prefix=2**18)
     heaps = [boundary - 2_200_001, boundary - 10_000]
     far, front = (Waypoint(heap, table[heap - near.window_length : heap]) for heap in heaps)
@@ -195,12 +187,11 @@ def test_the_prefix_proves_games_that_need_no_window(game):
     assert hunt(game).period == nimcore.period(game) is not None
 
 
-def test_refusals_give_their_reason(cli, monkeypatch):
-    monkeypatch.setattr(hunter, "_LAST_CHANCE", 1 << 13)
-    for game in ("0.007", "0.06", "nim", "sub:squares", "0.3F", "kayles:misere"):
+def test_refusals_give_their_reason(cli):
+    for game in ("nim", "sub:squares", "0.3F", "kayles:misere"):
         assert "sparse space" in cli("hunt", game, status=2).stderr
         assert find_hunt(game) is None
-    for option in ("--upto", "--prefix", "--gap"):
+    for option in ("--upto", "--prefix", "--gap", "--memory", "--disk"):
         assert option in cli("hunt", "0.106", option, "3,4", status=2).stderr
     assert "at least 1" in cli("hunt", "0.106", "--gap", 0, status=2).stderr
     assert "too long" in cli("hunt", "0.106", "--prefix", "2^40", status=2).stderr

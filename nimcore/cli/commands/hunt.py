@@ -18,6 +18,8 @@ from nimcore.render.records import period_record
 @click.option(
     "--gap", metavar="N", help="The most heaps between waypoints. Default: a second's work."
 )
+@click.option("--memory", metavar="BYTES", help="Such as 8G. Default: half of the machine's.")
+@click.option("--disk", metavar="BYTES", help="Such as 20G. Default: half of what is free.")
 @options.store
 @options.output_format()
 def command(game: str, upto: str | None, form: str, **given: Any) -> None:

@@ -1,0 +1,69 @@
+"""Making a hunt of a table's values, all or some of which become its prefix."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nimcore.base.arrays import Values
+from nimcore.hunts.waypoints import next_waypoint, thinned
+from nimcore.theory.periods import Period
+from nimcore.theory.sparse_space import Census
+from nimcore.values.hunts import Hunt, Waypoint
+
+
+class Tally:
+    """Follows a table that grows, so that each value is counted once."""
+
+    def __init__(self, hunt: Hunt) -> None:
+        self._splits = hunt.code.splits
+        self._census: Census | None = None
+        self._max_at = 0
+
+    def hunt_of(self, values: Values, before: Hunt, period: Period | None) -> Hunt:
+        """The hunt that has `values` for its prefix. It keeps the files of `before`."""
+        census, self._census = self._census, None  # an interrupted count is of no use
+        if census is None or census.count > len(values):
+            census = Census(self._splits)
+        counted, largest = census.count, census.largest if census.count > 1 else -1
+        census.update(values)
+        if census.largest > largest:
+            self._max_at = counted + int(values[counted:].argmax()) if len(values) > counted else 0
+        self._census = census
+        return Hunt(
+            before.game,
+            values,
+            census.histogram.sum(axis=1)[: census.largest + 1],
+            max_at=self._max_at,
+            mask=census.space.mask,
+            by_parity=census.space.by_parity,
+            rare=census.rare.astype(np.int64),
+            period=period,
+            path=before.path,
+            replayer=before.replayer,
+            parts=tuple(part for part in before.parts if not part.heaps),
+        )
+
+
+def with_longer_prefix(hunt: Hunt, prefix: Values) -> Hunt:
+    """`prefix` goes no further than the hunt."""
+    return replace(
+        hunt,
+        prefix=prefix,
+        waypoints=tuple(point for point in hunt.waypoints if point.heap > len(prefix)),
+        landmarks=tuple(mark for mark in hunt.landmarks if mark.heap > len(prefix)),
+        front=hunt.front if len(prefix) < hunt.count else None,
+    )
+
+
+def with_waypoints(whole: Hunt, length: int, most: int) -> Hunt:
+    """A hunt that is all prefix, as one that has slid on from a prefix of `length`."""
+    values, width = whole.prefix, whole.window_length
+    hunt, heap = replace(whole, prefix=np.array(values[:length]), borrowed=len(values)), length
+    while len(values) // hunt.gap > 2 * most + 1:
+        hunt = replace(hunt, gap=2 * hunt.gap)
+    points = []
+    while (heap := next_waypoint(hunt, heap)) < len(values):
+        points.append(Waypoint(heap, values[heap - width : heap]))
+    hunt = thinned(replace(hunt, waypoints=tuple(points)), most)
+    copies = tuple(Waypoint(heap, np.array(window)) for heap, window in hunt.waypoints)
+    return replace(hunt, waypoints=copies, front=Waypoint(len(values), np.array(values[-width:])))

@@ -1,0 +1,38 @@
+"""Where waypoints stand, and which of them go when there are too many."""
+
+from dataclasses import replace
+
+from nimcore.kernels.splitting.places import plane_count
+from nimcore.values.hunts import Hunt
+
+_MOST_GAP = 1 << 26
+_REPLAY_WORK = 1 << 38  # loads of one byte in a stretch: about a second
+
+
+def usual_gap(hunt: Hunt) -> int:
+    """A gap that a lookup replays in a second or so, unless the window is longer than that."""
+    work = (len(hunt.rare) + 1) * plane_count(hunt.max, hunt.mask) if hunt.mask else 1
+    quick = min(1 << max(_REPLAY_WORK // work, 1).bit_length() - 1, _MOST_GAP)
+    return max(quick, _least_gap(hunt))
+
+
+def next_waypoint(hunt: Hunt, heap: int) -> int:
+    """Early stretches are short, so that an early period is seen soon after it has come round."""
+    gap = min(max(1 << heap.bit_length() - 4, _least_gap(hunt)), hunt.gap)
+    return (heap // gap + 1) * gap
+
+
+def thinned(hunt: Hunt, most: int) -> Hunt:
+    """With at most `most` waypoints: the first in each gap, which doubles until they are few
+    enough. So they go from where they stand closest, whatever gaps they were made with."""
+    waypoints, gap = hunt.waypoints, hunt.gap
+    while len(waypoints) > most:
+        firsts = {point.heap // gap: point for point in reversed(waypoints)}
+        firsts.pop(len(hunt.prefix) // gap, None)  # the prefix's end serves there
+        waypoints = tuple(reversed(firsts.values()))
+        gap *= 2 if len(waypoints) > most else 1
+    return replace(hunt, waypoints=waypoints, gap=gap)
+
+
+def _least_gap(hunt: Hunt) -> int:
+    return 1 << (2 * hunt.window_length - 1).bit_length()

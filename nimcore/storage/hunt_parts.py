@@ -1,0 +1,153 @@
+"""The folder beside a hunt's file, which holds what a checkpoint need not write again.
+
+Each part is raw values under the name of their checksum, so it is written once and never changes.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nimcore.base.arrays import Stack, Values
+from nimcore.base.atomic import replacing, reporting, write_pieces
+from nimcore.errors import DamagedTable
+from nimcore.storage.envelope import checksum, raw_pieces
+from nimcore.values.hunts import Hunt, Part, Waypoint
+
+# Fewer new bytes than this stay in the hunt's own file, where they cost no sync of their own.
+PART_BYTES = 1 << 22
+_MOST_PART = 1 << 26  # heaps of the prefix
+# A hunt with no longer a prefix is held in memory, and is one whole file between runs.
+MOST_WHOLE_PREFIX = 1 << 26
+
+
+def is_large(prefix_length: int) -> bool:
+    return prefix_length > MOST_WHOLE_PREFIX
+
+
+def stays_on_disk(prefix_length: int, window_bytes: int) -> bool:
+    """Whether a hunt's windows are read only when they are wanted. Each is then a part."""
+    return is_large(prefix_length) and window_bytes >= PART_BYTES
+
+
+@dataclass(frozen=True)
+class StoredValues:
+    """A part, or a row of a whole file. It is read and checked each time that NumPy asks."""
+
+    path: Path
+    part: Part
+    largest: int
+    offset: int = 0
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Values:
+        self.check_size()
+        with reporting(f"read {self.path}"):
+            kind = f"<u{self.part.item_size}"
+            values = np.fromfile(self.path, kind, self.part.cells, offset=self.offset)
+        if checksum(values) != self.part.sha256 or values.max() > self.largest:
+            raise self._damaged("does not match its checksum")
+        return values.astype(dtype or kind[1:], copy=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine has not got the file."""
+        return np.asarray, (np.asarray(self),)
+
+    def check_size(self) -> None:
+        with reporting(f"read {self.path}"):
+            if not self.path.is_file():
+                raise self._damaged("is missing")
+            if self.path.stat().st_size < self.offset + self.part.cells * self.part.item_size:
+                raise self._damaged("is cut short")
+
+    def _damaged(self, fault: str) -> DamagedTable:
+        return DamagedTable(
+            f"A hunt is damaged: {self.path} {fault}. If it is running, just ask again. If it was "
+            "copied, copy the folder beside its file too. Else move the file away and hunt again."
+        )
+
+
+def parts_folder(path: Path) -> Path:
+    return path.with_suffix(".parts")
+
+
+def stored(path: Path, part: Part, largest: int) -> StoredValues:
+    """`part` of the hunt at `path`."""
+    return StoredValues(_file(path, part), part, largest)
+
+
+def write_parts(hunt: Hunt, path: Path, draft: Path) -> Hunt:
+    """Write what is new and not too small. The result lists its parts, and leaves large windows
+    to them."""
+    kept = [part for part in hunt.parts if _file(path, part).exists()]
+    known = {part.heaps[0]: part for part in kept if part.heaps}
+
+    def write(values: Values | Stack, heaps: tuple[int, ...] = ()) -> Part:
+        part = Part(checksum(values), values.size, values.itemsize, heaps)
+        with reporting(f"write {parts_folder(path)}"):
+            parts_folder(path).mkdir(exist_ok=True)
+        with replacing(_file(path, part), draft) as file:
+            write_pieces(file, raw_pieces(values))
+        return part
+
+    parts, done = [], 0
+    for part in hunt.parts:
+        if part.heaps or part not in kept or done + part.cells > len(hunt.prefix):
+            break
+        parts.append(part)
+        done += part.cells
+    while hunt.prefix[done:].nbytes >= PART_BYTES:
+        parts.append(write(hunt.prefix[done : done + _MOST_PART]))
+        done += parts[-1].cells
+    for points, old in _batches(hunt, known):
+        windows = Stack([point.window for point in points], hunt.window_length, hunt.prefix.dtype)
+        parts.append(old or write(windows, tuple(point.heap for point in points)))
+    if not is_large(len(hunt.prefix)):
+        return replace(hunt, parts=tuple(parts))
+    alone = {part.heaps[0]: stored(path, part, hunt.max) for part in parts if is_one_window(part)}
+    waypoints = tuple(Waypoint(heap, alone.get(heap, window)) for heap, window in hunt.waypoints)
+    return replace(hunt, parts=tuple(parts), waypoints=waypoints)
+
+
+def is_one_window(part: Part) -> bool:
+    return len(part.heaps) == 1 and part.cells * part.item_size >= PART_BYTES
+
+
+def _batches(hunt: Hunt, known: dict[int, Part]) -> Iterator[tuple[list[Waypoint], Part | None]]:
+    """The waypoints in order, but for a few last ones, each batch with its part if it has one."""
+    points, heaps = hunt.waypoints, tuple(point.heap for point in hunt.waypoints)
+    enough = -(-PART_BYTES // (hunt.window_length * hunt.prefix.itemsize))
+    index, waiting = 0, list[Waypoint]()
+    while index < len(points):
+        part = known.get(heaps[index])
+        count = len(part.heaps) if part else 0
+        fits = part and part.cells == count * hunt.window_length
+        if part and fits and heaps[index : index + count] == part.heaps:
+            if waiting:
+                yield waiting, None
+            yield list(points[index : index + count]), part
+            index, waiting = index + count, []
+            continue
+        waiting.append(points[index])
+        index += 1
+        if len(waiting) >= enough:
+            yield waiting, None
+            waiting = []
+
+
+def remove_parts(path: Path, but: Iterable[Part] = ()) -> None:
+    """What cannot be removed now is tried again at the next checkpoint."""
+    wanted = {_file(path, part) for part in but}
+    for file in set(parts_folder(path).glob("*.raw")) - wanted:
+        with suppress(OSError):
+            file.unlink()
+    if not wanted:
+        with suppress(OSError):
+            os.rmdir(parts_folder(path))
+
+
+def _file(path: Path, part: Part) -> Path:
+    return parts_folder(path) / f"{part.sha256}.raw"
