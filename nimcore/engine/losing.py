@@ -8,7 +8,7 @@ import numpy as np
 
 from nimcore.base.arrays import Values
 from nimcore.base.jobs import Progress
-from nimcore.base.sizes import Sizes
+from nimcore.base.sizes import MAX_DIGITS, Sizes
 from nimcore.engine.supply import Supply
 from nimcore.errors import TooLarge
 from nimcore.games import Game
@@ -22,8 +22,8 @@ from nimcore.values.tables import Table
 # Half a gigabyte of text objects.
 MAX_LISTED = 8_000_000
 MAX_HEAPS = 1 << 32
-# For a count of sums: the heaps, and the products of long integers, which take a minute or so.
-MAX_SUMMANDS, MAX_PRODUCTS = 100, 1 << 28
+# For a count of sums: the heaps, and the products of long integers, which take some seconds.
+MAX_SUMMANDS, MAX_PRODUCTS = 100, 1 << 26
 MAX_VALUE = 1 << 22
 
 
@@ -103,9 +103,17 @@ def _count_heaps(table: Table, heaps: range) -> int:
 
 
 def _count_sums(supply: Supply, game: Game, bounds: list[int]) -> int:
-    if len(bounds) > MAX_SUMMANDS:
-        raise TooLarge(f"A count may have {MAX_SUMMANDS} heaps. Give fewer bounds.")
+    if len(bounds) > MAX_SUMMANDS or sum(len(str(bound)) for bound in bounds) > MAX_DIGITS:
+        raise TooLarge(
+            f"A count may have {MAX_SUMMANDS} heaps, with {MAX_DIGITS:,} digits in all. "
+            "Give fewer or smaller bounds."
+        )
     table, histograms = supply.computed(game, (bounds[-1],)), []
+    if table.period and table.period.saltus and bounds[-1] > MAX_HEAPS:
+        raise TooLarge(
+            f"The values of {game} grow for ever, so its sums are counted only as far as heap "
+            f"{MAX_HEAPS:,}. Give smaller bounds."
+        )
     for before, last in pairwise([-1, *sorted(set(bounds))]):
         histogram = np.zeros(1, object)
         for values, times in _laps(table, range(before + 1, last + 1)):

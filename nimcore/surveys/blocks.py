@@ -24,7 +24,8 @@ Result = TypeVar("Result")
 
 # A cluster takes some milliseconds to hand out a task.
 _CLUSTER_SECONDS = 1.0
-# Sets for one call of the kernels: enough to hide Python's share, with 200 heaps for most sets.
+_GROWTH = 64
+# Sets for one call of the kernels: some 10 ms, which hides Python's share.
 _MOST_AT_ONCE = 1 << 16
 
 
@@ -52,6 +53,10 @@ class Settled(NamedTuple):
     is_quick: Values
     periods: Values  # of the values and the outcomes, for each quick set; 0 if open
 
+    @property
+    def is_slow(self) -> Values:
+        return self.new & ~self.is_quick
+
 
 class Figures(NamedTuple):
     """A block's rows, in a tenth of the room. `slow` has those that took the other way."""
@@ -70,26 +75,23 @@ def in_blocks(
     longest: int = 1 << 24,
 ) -> Generator[tuple[Block, Result], None, None]:
     """Each block's result, in order, from a family and a set in it. Blocks are sized by speed."""
-    length, seconds = 1, _CLUSTER_SECONDS if executor.is_cluster else SLICE_SECONDS
+    seconds = _CLUSTER_SECONDS if executor.is_cluster else SLICE_SECONDS
+    lengths = [1] * len(work.families)  # one family's speed says little of the next one's
 
     def blocks() -> Iterator[Block]:
-        family, start = first
-        while family < len(work.families):
-            count = work.families[family].count
+        for family in range(first[0], len(lengths)):
+            start, count = first[1] if family == first[0] else 0, work.families[family].count
             while start < count:
-                block = Block(family, start, min(start + length, count))
+                block = Block(family, start, min(start + lengths[family], count))
                 yield block
                 start = block.stop
-            family, start = family + 1, 0
 
     with closing(executor.in_order(partial(_timed, task, work), blocks())) as results:
         for block, (result, took) in results:
             count = block.stop - block.start
-            in_time = max(int(count * seconds / max(took, 1e-6)), 1)
-            if took > seconds:
-                length = in_time
-            else:  # a short block shows mostly the cost of starting one
-                length = min(max(length, min(in_time, 16 * count)), longest)
+            length = max(min(int(count * seconds / max(took, 1e-6)), _GROWTH * count, longest), 1)
+            # A quick block shows mostly the cost of starting one.
+            lengths[block.family] = length if took > seconds else max(length, lengths[block.family])
             yield block, result
 
 
@@ -126,7 +128,7 @@ def chosen(sets: Values, which: Values) -> Values:
 
 def slow_rows(work: Work, block: Block, settled: Settled, job: Job) -> Iterator[Row]:
     family = work.families[block.family]
-    for game in map(family.game, settled.sets[settled.new & ~settled.is_quick].tolist()):
+    for game in map(family.game, settled.sets[settled.is_slow].tolist()):
         if game.spec not in work.done:
             alone = GameClass(game, {game: 0})
             try:

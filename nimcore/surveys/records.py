@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, astuple, dataclass, fields, replace
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import numpy as np
@@ -91,8 +92,13 @@ def block_records(work: Work, block: Block, job: Job) -> list[Record]:
     for piece in pieces(block, job):
         settled = settle(work, piece)
         sets, periods = chosen(settled.sets, settled.is_quick), settled.periods
-        merge(best, _longest(family, sets, periods))
-        merge(best, map(record_of, slow_rows(work, piece, settled, job)))
+        # In the order of the sets, so that a tie does not depend on where blocks end.
+        ends = np.cumsum(settled.is_quick)[slow].tolist() if (slow := settled.is_slow).any() else []
+        spans = pairwise([0, *ends, len(sets)])
+        for (start, stop), row in zip_longest(spans, slow_rows(work, piece, settled, job)):
+            if start < stop:
+                merge(best, _longest(family, sets[start:stop], periods[start:stop]))
+            merge(best, [record_of(row)] if row else [])
     return list(best.values())
 
 

@@ -9,7 +9,9 @@ import pytest
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize(("page", "count"), [("study.md", 8), ("research.md", 1)])
+@pytest.mark.parametrize(
+    ("page", "count"), [("study.md", 8), ("research.md", 1), ("subtraction.md", 3)]
+)
 def test_transcripts(cli, tmp_path, monkeypatch, page, count):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```console\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)

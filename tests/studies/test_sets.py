@@ -137,6 +137,7 @@ def test_the_published_records(cli):
         ("subsets:1-5:misere", 99),
         ("sub:a,b,70:a=1-9:b=60-80", 900),
         ("sub:s,4s,12s+1,16s+1,5000:s=1-2", 2**20),
+        ("sub:s,4s,12s+1,16s+1,t:s=13,14:t=1-3", 2**20),
     ],
 )
 def test_a_record_is_the_first_of_the_best_rows(pattern, upto):

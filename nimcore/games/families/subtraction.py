@@ -24,6 +24,10 @@ class Subtraction(HeapGame):
     def spec(self) -> str:
         return f"sub:{self.takes}"
 
+    @property
+    def lookback(self) -> int:
+        return self.takes.largest
+
     def runs(self, most: int) -> list[range]:
         """The amounts that a move may take: at least all those up to `most`."""
         return list(self.takes.runs)
