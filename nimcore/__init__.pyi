@@ -29,6 +29,10 @@ from nimcore.games.families.large_sets import subtraction as subtraction
 from nimcore.hunts import Hunt as Hunt
 from nimcore.hunts import hunt as hunt
 from nimcore.plots import plot as plot
+from nimcore.sharing.exporting import export as export
+from nimcore.sharing.importing import import_files as import_files
+from nimcore.sharing.pulling import pull as pull
+from nimcore.sharing.removing import remove as remove
 from nimcore.store import Store as Store
 from nimcore.studies import compare as compare
 from nimcore.studies import conjecture as conjecture
@@ -36,6 +40,7 @@ from nimcore.studies import standard_form as standard_form
 from nimcore.studies import stats as stats
 from nimcore.surveys import survey as survey
 from nimcore.surveys import survey_rows as survey_rows
+from nimcore.surveys.statuses import status as status
 from nimcore.theory.genera import Genus as Genus
 from nimcore.theory.periods import Period as Period
 from nimcore.values.quotients import Quotient as Quotient

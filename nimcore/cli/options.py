@@ -42,9 +42,8 @@ def _game_names(context: click.Context, argument: click.Parameter, start: str) -
 
 def games(name: str, **settings: Any) -> Decorator:
     """An argument for specs or patterns, by default many. `rules.py:Mark` becomes its `Game`."""
-    return click.argument(
-        name, callback=_named, shell_complete=_game_names, **{"nargs": -1} | settings
-    )
+    settings.setdefault("nargs", -1)
+    return click.argument(name, callback=_named, shell_complete=_game_names, **settings)
 
 
 game = games("game", nargs=1)

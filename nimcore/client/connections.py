@@ -4,7 +4,6 @@ import http.client
 import json
 import os
 import re
-import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
@@ -146,7 +145,7 @@ class Connections:
         raise self.stranger()
 
     def _unreachable(self, cause: object) -> Unreachable:
-        if isinstance(cause, ssl.SSLCertVerificationError):
+        if "CERTIFICATE_VERIFY_FAILED" in str(cause):
             advice = "If you trust its certificate, name that file in $SSL_CERT_FILE."
         else:
             advice = "Is `nimcore serve` running there?"

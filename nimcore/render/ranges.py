@@ -15,6 +15,7 @@ from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.render.records import LARGEST_JSON_INTEGER, to_json
 from nimcore.values.tables import Table
+from nimcore.values.views import axis_names
 
 # The indices wanted along each axis of a table.
 Box: TypeAlias = tuple[range, ...]
@@ -64,14 +65,10 @@ def range_text(table: Table, box: Box, form: str) -> Iterator[str]:
             )
 
 
-def range_json(table: Table, box: Box, **facts: Any) -> Iterator[str]:
+def range_json(table: Table, box: Box, /, **facts: Any) -> Iterator[str]:
     yield json_head(table.game, box, **facts)
     yield from _nested_json(table, (), box)
     yield "}\n"
-
-
-def axis_names(axes: int) -> list[str]:
-    return ["heap"] if axes == 1 else [f"pile{axis + 1}" for axis in range(axes)]
 
 
 def range_npy(table: Table, box: Box) -> Iterator[bytes]:
@@ -90,7 +87,7 @@ def range_npy(table: Table, box: Box) -> Iterator[bytes]:
             yield values.astype(kind, copy=False).tobytes()
 
 
-def json_head(game: Game, box: Box, **facts: Any) -> str:
+def json_head(game: Game, box: Box, /, **facts: Any) -> str:
     """A range's JSON, as far as its values."""
     first = box[0].start if len(box) == 1 else [axis.start for axis in box]
     return to_json({"game": game.spec, **facts, "from": first})[:-1] + ', "values": '

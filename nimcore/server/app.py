@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from importlib.resources import files
+from time import perf_counter
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -15,14 +16,15 @@ from starlette.routing import Route
 from nimcore.errors import NimcoreError
 
 # Importing a module enters its routes in ROUTES.
-from nimcore.server import contents, downloads, openapi, overviews, positions, values  # noqa: F401
+from nimcore.server import contents, downloads, openapi, overviews, positions, statuses, values  # noqa: F401
 from nimcore.server.catalog import Catalog
 from nimcore.server.lanes import Budget, Lanes
-from nimcore.server.questions import NeedsBulkLane, Query, read_body
+from nimcore.server.questions import NeedsLane, Query, read_body
 from nimcore.server.replies import CHANGING, error_reply, json_reply, reply, status_of
 from nimcore.server.routes import ROUTES, route
 from nimcore.server.schemas import TEXT, content, fields, named
 from nimcore.storage.folder import Location
+from nimcore.values.hunts import Replayer
 from nimcore.version import VERSION
 
 _MEDIA_TYPES = {
@@ -36,12 +38,18 @@ _PAGE = files("nimcore.server") / "page"
 _PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 
-def create_app(store: Location = None, origins: Sequence[str] = ()) -> Starlette:
-    """The ASGI application for a store. Pages from `origins` may call it from a browser."""
-    catalog, lanes = Catalog(store), Lanes()
+def create_app(
+    store: Location = None, origins: Sequence[str] = (), replayer: Replayer | None = None
+) -> Starlette:
+    """The ASGI application for a store. Pages from `origins` may call it from a browser.
+
+    With `nimcore.hunts.replayer`, it answers for every heap that a hunt has passed.
+    """
+    catalog, lanes = Catalog(store, replayer), Lanes()
+    # Paths are tried in turn, so that of a lookup comes first.
     routes = [
-        Route(path, partial(_answer, path, catalog, lanes), methods=list(methods))
-        for path, methods in ROUTES.items()
+        Route(path, partial(_counted, path, catalog, lanes), methods=list(ROUTES[path]))
+        for path in sorted(ROUTES, key=lambda path: path != "/v1/lookup")
     ]
     # A route for each file of the page, so that no address is ever turned into a path.
     for file in _PAGE.iterdir():
@@ -61,6 +69,16 @@ def create_app(store: Location = None, origins: Sequence[str] = ()) -> Starlette
     )
 
 
+async def _counted(path: str, catalog: Catalog, lanes: Lanes, request: Request) -> Response:
+    began, status = perf_counter(), 500
+    try:
+        response = await _answer(path, catalog, lanes, request)
+        status = response.status_code
+        return response
+    finally:
+        catalog.metrics.count(path, status, perf_counter() - began)
+
+
 async def _answer(path: str, catalog: Catalog, lanes: Lanes, request: Request) -> Response:
     entry = ROUTES[path]["GET" if request.method == "HEAD" else request.method]
 
@@ -72,10 +90,12 @@ async def _answer(path: str, catalog: Catalog, lanes: Lanes, request: Request) -
         query = Query(request, entry.parameters, catalog)
         if request.method == "POST":
             query.body = await read_body(request)
-        try:
-            return await lanes.run(attempt)
-        except NeedsBulkLane:
-            return await lanes.run_bulk(attempt)
+        run = lanes.run
+        while True:
+            try:
+                return await run(attempt)
+            except NeedsLane:
+                run = lanes.run_bulk if query.lane == "bulk" else lanes.run_replay
     except NimcoreError as error:
         return error_reply(catalog.without_paths(str(error)), status_of(error))
     except ClientDisconnect:

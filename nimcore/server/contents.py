@@ -9,7 +9,7 @@ from nimcore.render.records import period_record
 from nimcore.server.catalog import served_record
 from nimcore.server.questions import Query
 from nimcore.server.replies import CHANGING, SETTLED, json_reply
-from nimcore.server.routes import GAME, PILES, parameter, route
+from nimcore.server.routes import GAME, KIND, PILES, parameter, route
 from nimcore.server.schemas import (
     COUNT,
     FLAG,
@@ -22,6 +22,7 @@ from nimcore.server.schemas import (
     mapping,
     named,
 )
+from nimcore.storage.holdings import KINDS, table_of
 
 _PROOF = {"game": TEXT, "proved": FLAG} | dict.fromkeys(
     ("preperiod", "period", "saltus"), either(WHOLE, NULL)
@@ -32,11 +33,20 @@ _EXTENT = {
     "dataset": {"enum": ["grundy", "outcome", "probability"]},
     "type": TEXT,
     "bytes": COUNT,
-    "sha256": TEXT,
+    "sha256": either(TEXT, NULL),
+    "kind": {"enum": list(KINDS)},
     "invalid": either(WHOLE, {"type": "number"}, NULL),
 }
-_TABLE = named("Table", fields(_PROOF | _EXTENT))
-_TABLES = fields({"tables": list_of(_TABLE), "problems": list_of(TEXT, "Files that do not open.")})
+_OF_ONE_KIND = {
+    "kept_upto": COUNT | {"description": "A hunt's last heap that takes no replay."},
+    "order": COUNT | {"description": "A quotient's classes."},
+    "losing": COUNT | {"description": "Those of them that lose."},
+}
+_TABLE = named("Table", fields(_PROOF | _EXTENT, _OF_ONE_KIND))
+_TABLES = fields(
+    {f"{kind}s": list_of(_TABLE) for kind in KINDS}
+    | {"problems": list_of(TEXT, "Files that do not open.")}
+)
 _GAME = fields({"game": TEXT, "rules": TEXT, "playable": FLAG}, {"position": either(TEXT, NULL)})
 _GAMES = fields(
     {"families": list_of(fields({"spec": TEXT, "rules": TEXT})), "names": mapping(TEXT)}
@@ -53,22 +63,22 @@ _CELL = parameter("cell", "Also give the position that a table keeps at these in
 def period(query: Query) -> Response:
     game = query.game()
     best = query.catalog.library(query.budget).best(game)
-    stored = best or query.catalog.load(game, 1, query.budget)
+    stored = best or table_of(query.catalog.load(game, 1, None, query.budget))
     record = period_record(stored.game.spec, stored.period)
     return json_reply(record, SETTLED if stored.period else CHANGING)
 
 
-@route("/v1/table", "One table's extent and period.", _TABLE, GAME, PILES)
+@route("/v1/table", "One table's extent and period.", _TABLE, GAME, PILES, KIND)
 def table(query: Query) -> Response:
-    stored = query.catalog.load(query.game(), query.piles(), query.budget)
-    return json_reply(served_record(stored), CHANGING)
+    return json_reply(served_record(query.holding()), CHANGING)
 
 
 @route("/v1/tables", "What is served.", named("Tables", _TABLES))
 def tables(query: Query) -> Response:
     query.enter_bulk_lane()
     records, problems = query.catalog.inventory()
-    return json_reply({"tables": records, "problems": problems}, CHANGING)
+    listed = {f"{kind}s": [one for one in records if one["kind"] == kind] for kind in KINDS}
+    return json_reply(listed | {"problems": problems}, CHANGING)
 
 
 @route("/v1/game", "A game's canonical spec and rules.", named("Game", _GAME), GAME, _CELL)

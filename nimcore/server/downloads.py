@@ -1,20 +1,28 @@
-"""The route that gives a table's file, whole or in part."""
+"""The route that gives the file of a table, hunt or quotient, whole or in part."""
 
 import os
 import re
 from collections.abc import Iterator
-from typing import BinaryIO
+from contextlib import closing, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeAlias
 
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from nimcore.base.atomic import reporting
+from nimcore.errors import StoreError
 from nimcore.server.questions import Query
 from nimcore.server.replies import CHANGING, error_reply
-from nimcore.server.routes import GAME, PILES, route
+from nimcore.server.routes import GAME, KIND, PILES, route
 from nimcore.server.schemas import BINARY, ERROR, content
-from nimcore.storage.open_files import Stamp, stamp
+from nimcore.storage.holdings import bounds_of, kind_of, place
+from nimcore.storage.hunt_files import HUNT, whole_contents
+from nimcore.storage.open_files import stamp
+from nimcore.values.hunts import Hunt
+from nimcore.version import VERSION
 
 _CHUNK = 1 << 19
 _MEDIA_TYPE = "application/x-hdf5"
@@ -27,23 +35,71 @@ _REPLIES = {
 }
 
 
-@route("/v1/file", "The HDF5 file, with Range and ETag.", None, GAME, PILES, replies=_REPLIES)
+class _File:
+    """The headers and the bytes come from one handle, since `compute` may replace the path."""
+
+    def __init__(self, path: Path) -> None:
+        with reporting(f"read {path}"):
+            self._file = path.open("rb")
+        self._stamp = stamp(os.fstat(self._file.fileno()))
+        # Not the time of the last change of status, which moves when the file loses its name.
+        self.length, self.version = self._stamp.size, "{:x}-{:x}-{:x}".format(*self._stamp[:3])
+
+    def chunks(self, wanted: range) -> Iterator[bytes]:
+        self._file.seek(wanted.start)
+        for start in wanted[::_CHUNK]:
+            chunk = self._file.read(min(_CHUNK, wanted.stop - start))
+            if self._stamp.was_rewritten(stamp(os.fstat(self._file.fileno()))):
+                return  # short of its length, so the client knows that it is not whole
+            yield chunk
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class _Packed:
+    """A hunt and its parts, as the one file that `export` would write."""
+
+    def __init__(self, hunt: Hunt) -> None:
+        attributes, datasets = whole_contents(hunt)
+        self._image = HUNT.image(hunt.game, attributes, datasets)
+        self.length, self.version = self._image.length, f"{VERSION}-{attributes['sha256']}"
+
+    def chunks(self, wanted: range) -> Iterator[bytes]:
+        left = len(wanted)
+        with suppress(StoreError):  # a running hunt may drop a part, which cuts the reply short
+            for piece in self._image.pieces(wanted.start):
+                piece = piece[:left]
+                yield from (bytes(piece[at : at + _CHUNK]) for at in range(0, len(piece), _CHUNK))
+                if not (left := left - len(piece)):
+                    return
+
+    def close(self) -> None:
+        """It holds no file open."""
+
+
+_Body: TypeAlias = _File | _Packed
+# Packing reads every part for the checksum, and a download may ask many times.
+_packed = lru_cache(maxsize=1)(_Packed)
+
+
+@route("/v1/file", "The HDF5 file, with Range and ETag.", None, GAME, PILES, KIND, replies=_REPLIES)
 def file(query: Query) -> Response:
-    table = query.catalog.load(query.game(), query.piles(), query.budget)
-    path = query.catalog.folder.file(table.game, table.ndim)
-    # The headers and the bytes come from one handle, since `compute` may replace the path.
-    with reporting(f"read {path}"):
-        opened = path.open("rb")
-    response = _respond(query.request, opened, path.name)
+    held = query.holding()
+    path = place(query.catalog.folder, kind_of(held), held.game, len(bounds_of(held)))
+    body: _Body
+    if isinstance(held, Hunt) and held.parts:
+        body = query.budget.off_the_clock(lambda: _packed(held))
+    else:
+        body = _File(path)
+    response = _respond(query.request, body, path.name)
     if not isinstance(response, _Download):
-        opened.close()
+        body.close()
     return response
 
 
-def _respond(request: Request, file: BinaryIO, name: str) -> Response:
-    status = os.fstat(file.fileno())
-    # Not the time of the last change of status, which moves when the file loses its name.
-    length, tag = status.st_size, '"{:x}-{:x}-{:x}"'.format(*stamp(status)[:3])
+def _respond(request: Request, body: _Body, name: str) -> Response:
+    length, tag = body.length, f'"{body.version}"'
     headers = {"etag": tag, "accept-ranges": "bytes", "cache-control": CHANGING}
     if not _names(request.headers.get("if-match", "*"), tag):
         return error_reply("The table has been extended since. Fetch it from the start.", 412)
@@ -64,7 +120,7 @@ def _respond(request: Request, file: BinaryIO, name: str) -> Response:
     headers["content-disposition"] = f'attachment; filename="{name}"'
     if request.method == "HEAD":
         return Response(None, code, headers, _MEDIA_TYPE)
-    return _Download(file, stamp(status), wanted, code, headers)
+    return _Download(body, wanted, code, headers)
 
 
 def _names(header: str, tag: str) -> bool:
@@ -85,20 +141,10 @@ def _byte_range(header: str, length: int) -> range | None:
 
 
 class _Download(StreamingResponse):
-    def __init__(
-        self, file: BinaryIO, version: Stamp, wanted: range, code: int, headers: dict[str, str]
-    ) -> None:
-        self._file, self._version = file, version
-        super().__init__(self._chunks(wanted), code, headers, _MEDIA_TYPE)
-
-    def _chunks(self, wanted: range) -> Iterator[bytes]:
-        self._file.seek(wanted.start)
-        for start in wanted[::_CHUNK]:
-            chunk = self._file.read(min(_CHUNK, wanted.stop - start))
-            if self._version.was_rewritten(stamp(os.fstat(self._file.fileno()))):
-                return  # short of its length, so the client knows that it is not whole
-            yield chunk
+    def __init__(self, body: _Body, wanted: range, code: int, headers: dict[str, str]) -> None:
+        self._body = body
+        super().__init__(body.chunks(wanted), code, headers, _MEDIA_TYPE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._file:
+        with closing(self._body):
             await super().__call__(scope, receive, send)

@@ -46,7 +46,7 @@ class Budget(Job):
 class Lanes:
     def __init__(self) -> None:
         # Python's threads share one core, so wider lanes would only slow the event loop.
-        self._short, self._long, self._bulk = (CapacityLimiter(1) for _ in range(3))
+        self._short, self._long, self._bulk, self._replay = (CapacityLimiter(1) for _ in range(4))
 
     async def run(self, work: Callable[[Budget], Result]) -> Result:
         """Run work of unknown length."""
@@ -63,6 +63,9 @@ class Lanes:
     async def run_bulk(self, work: Callable[[Budget], Result]) -> Result:
         """Run work on many values, whose amount other limits bound already."""
         return await _to_the_limit(work, limits.BULK_SECONDS, self._bulk)
+
+    async def run_replay(self, work: Callable[[Budget], Result]) -> Result:
+        return await _to_the_limit(work, limits.REPLAY_SECONDS, self._replay)
 
 
 async def _in_thread(

@@ -1,9 +1,11 @@
 """Listening on a port and running the application under uvicorn."""
 
+import os
 import socket
 import sys
 from collections.abc import Sequence
 from functools import partial
+from tempfile import TemporaryDirectory
 
 import uvicorn
 from starlette.applications import Starlette
@@ -11,6 +13,8 @@ from starlette.applications import Starlette
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput, NimcoreError
 from nimcore.server.app import create_app
+from nimcore.server.metrics import SHARED_FOLDER
+from nimcore.values.hunts import Replayer
 
 # The event loop waits this long for the interpreter after each system call while a thread is
 # busy. Python's 5 ms would let one slow lookup slow every quick one fiftyfold.
@@ -48,11 +52,16 @@ def address_of(listener: socket.socket) -> str:
 
 
 def run(
-    listener: socket.socket, store: str, origins: Sequence[str], workers: int, access_log: bool
+    listener: socket.socket,
+    store: str,
+    origins: Sequence[str],
+    workers: int,
+    access_log: bool,
+    replayer: Replayer | None = None,
 ) -> None:
     """Serve until interrupted."""
     config = uvicorn.Config(
-        partial(_worker_app, store, tuple(origins)),
+        partial(_worker_app, store, tuple(origins), replayer),
         factory=True,
         workers=workers,
         ws="none",
@@ -68,11 +77,13 @@ def run(
     else:
         from uvicorn.supervisors import Multiprocess
 
-        Multiprocess(config, sockets=[listener]).run()
+        with TemporaryDirectory(prefix="nimcore-metrics-") as counts:
+            os.environ[SHARED_FOLDER] = counts
+            Multiprocess(config, sockets=[listener]).run()
     # Only a signal ends either, but they do not always pass it on.
     raise KeyboardInterrupt
 
 
-def _worker_app(store: str, origins: Sequence[str]) -> Starlette:
+def _worker_app(store: str, origins: Sequence[str], replayer: Replayer | None) -> Starlette:
     sys.setswitchinterval(_SWITCH_SECONDS)
-    return create_app(store, origins)
+    return create_app(store, origins, replayer)

@@ -18,6 +18,8 @@ OVERVIEW_COLUMNS = 2048
 # Processor time for one lookup, and for one range, batch or overview.
 SECONDS = 1.0
 BULK_SECONDS = 5.0
+# For any request that replays a hunt.
+REPLAY_SECONDS = 30.0
 
 
 def check(amount: int, most: int, what: str, advice: str) -> None:

@@ -29,6 +29,7 @@ def description() -> Schema:
         "moves": limits.MOVES,
         "seconds_for_a_lookup": limits.SECONDS,
         "seconds_for_a_range_or_batch": limits.BULK_SECONDS,
+        "seconds_for_a_replay": limits.REPLAY_SECONDS,
     }
     in_words = "; ".join(f"{name.replace('_', ' ')}: {most:,.0f}" for name, most in stated.items())
     paths = {

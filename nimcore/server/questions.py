@@ -1,6 +1,7 @@
 """Reading and checking what a request asks."""
 
 from collections.abc import Collection, Iterable
+from typing import Literal
 from urllib.parse import parse_qsl
 
 from starlette.requests import Request
@@ -13,13 +14,14 @@ from nimcore.render.ranges import Box, read_box
 from nimcore.server import limits
 from nimcore.server.catalog import Catalog
 from nimcore.server.lanes import Budget
+from nimcore.storage.holdings import KINDS, Holding
 from nimcore.values.tables import Table
 
 _TOO_MANY_AXES = "No table has so many."
 
 
-class NeedsBulkLane(Exception):
-    pass
+class NeedsLane(Exception):
+    """The work must start again, in the query's `lane`."""
 
 
 class Query:
@@ -32,7 +34,8 @@ class Query:
 
     def __init__(self, request: Request, names: Collection[str], catalog: Catalog) -> None:
         self.request, self.catalog = request, catalog
-        self.body, self.is_in_bulk_lane = bytearray(), False
+        self.body = bytearray()
+        self.lane: Literal["bulk", "replay"] | None = None
         text = request.scope["query_string"] if names else b""
         limits.check(len(text), limits.QUERY_BYTES, "bytes of query", "Send a shorter one.")
         self._given: dict[str, str] = {}
@@ -44,12 +47,31 @@ class Query:
 
     def enter_bulk_lane(self) -> None:
         """Call after the checks, and before work on many values."""
-        if not self.is_in_bulk_lane:
-            self.is_in_bulk_lane = True
-            raise NeedsBulkLane
+        if self.lane is None:
+            self.lane = "bulk"
+            raise NeedsLane
 
     def table(self, game: Game, bounds: Iterable[int]) -> Table:
-        return self.catalog.library(self.budget).covering(game, tuple(bounds))
+        library, bounds = self.catalog.library(self.budget), tuple(bounds)
+        table, replays = library.covering(game, bounds), self.catalog.replays
+        if replays is None or table.source.noun != "hunt":
+            return table
+        if self.lane == "replay":
+            replays.budget = self.budget
+            return table
+        hunt, period = library.hunt(game), table.period
+        last = min(bounds[0], period.preperiod + period.period - 1) if period else bounds[0]
+        if hunt is not None and last < len(hunt.prefix):
+            return Table(game, hunt.prefix, period if last < bounds[0] else None)
+        self.lane = "replay"
+        raise NeedsLane
+
+    def holding(self) -> Holding:
+        """What the parameters game, piles and kind name."""
+        kind = self._given.get("kind")
+        if kind is not None and kind not in KINDS:
+            raise BadInput(f"There is no kind {quoted(kind)}. Use one of: {', '.join(KINDS)}.")
+        return self.catalog.load(self.game(), self.piles(), kind, self.budget)
 
     def __contains__(self, name: str) -> bool:
         return name in self._given

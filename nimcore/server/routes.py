@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from nimcore.server.questions import Query
 from nimcore.server.schemas import COUNT, ERROR, TEXT, Schema, content
+from nimcore.storage.holdings import KINDS
 
 # A handler may be stopped and run again in a slower lane, so it must change nothing.
 Handler: TypeAlias = Callable[[Query], Response]
@@ -68,5 +69,8 @@ def parameter(name: str, meaning: str, example: str = "", schema: Schema = TEXT)
 
 GAME = parameter("game", "A spec, in any spelling.", "kayles")
 PILES = parameter("piles", "Picks a table by its number of axes.", schema=COUNT)
+KIND = parameter(
+    "kind", "Default: the table, or else the hunt or quotient.", schema={"enum": list(KINDS)}
+)
 FROM = parameter("from", "The first heap, or the first of each pile. Default: 0.")
 UPTO = parameter("upto", "The last heap, or the last of each pile.", "99")

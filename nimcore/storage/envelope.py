@@ -2,7 +2,6 @@
 
 import errno
 import hashlib
-import io
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from nimcore.errors import BadInput, DamagedTable, StoreError
 from nimcore.games import Game, parse_spec
 from nimcore.storage.file_sources import Extent
 from nimcore.storage.guards import MALFORMED, open_hdf5, text_attribute
+from nimcore.storage.images import Image, Layout, raw_pieces
 from nimcore.storage.open_files import Stamp, changed, stamp
 from nimcore.theory.periods import Period
 from nimcore.version import VERSION
@@ -25,8 +25,6 @@ from nimcore.version import VERSION
 PERIOD_NAMES = "preperiod", "period", "saltus"
 
 _NO_FAULT_OF_THE_FILE = errno.ENOMEM, errno.EMFILE, errno.ENFILE
-# Bytes hashed or written at a time, so that Ctrl-C is heard in between.
-_CHUNK = 1 << 24
 
 
 class Contents(NamedTuple):
@@ -50,6 +48,8 @@ class Contents(NamedTuple):
 
     def array(self, name: str) -> Values:
         dataset = self.file[name]
+        if dataset.external or dataset.is_virtual:
+            raise ValueError(f"its dataset {name} lies in other files")
         return np.asarray(dataset[()], dataset.dtype.newbyteorder("="))
 
     def extent(self, name: str) -> Extent | None:
@@ -128,9 +128,15 @@ class Envelope(NamedTuple):
         attributes: Mapping[str, Any],
         datasets: Mapping[str, Values | Stack],
     ) -> None:
-        """HDF5 lays the file out in memory and Python writes it, because the library does not
-        recover from a full disk."""
-        layout, offsets = _Layout(), {}
+        image = self.image(game, attributes, datasets)
+        with replacing(path, draft) as file:
+            write_pieces(file, image.pieces())
+
+    def image(
+        self, game: Game, attributes: Mapping[str, Any], datasets: Mapping[str, Values | Stack]
+    ) -> Image:
+        """HDF5 only lays the file out, because the library does not recover from a full disk."""
+        layout, placed = Layout(), {}
         with h5py.File(layout, "w", libver=("earliest", "v108")) as planned:
             planned.attrs.update(format_version=self.version, game=game.spec)
             planned.attrs.update(nimcore_version=VERSION, **attributes)
@@ -142,12 +148,9 @@ class Envelope(NamedTuple):
                 kind = h5py.h5t.py_create(values.dtype.newbyteorder("<"))
                 space = h5py.h5s.create_simple(values.shape)
                 made = h5py.h5d.create(planned.id, name.encode(), kind, space, creation)
-                offsets[name] = made.get_offset() if values.size else 0
-        with replacing(path, draft) as file:
-            layout.copy_to(file)
-            for name, values in datasets.items():
-                file.seek(offsets[name])
-                write_pieces(file, raw_pieces(values))
+                if values.size:
+                    placed[made.get_offset()] = values
+        return Image(layout, placed)
 
 
 def checksum(*arrays: Values | Stack, header: str = "") -> str:
@@ -161,52 +164,3 @@ def checksum_of(arrays: Iterable[Values | Stack], header: str = "") -> str:
         for piece in raw_pieces(values):
             digest.update(piece)
     return digest.hexdigest()
-
-
-def raw_pieces(values: Values | Stack) -> Iterator[memoryview]:
-    if isinstance(values, Stack):
-        for row in values.rows:
-            yield from raw_pieces(np.asarray(row, values.dtype))
-        return
-    flat, step = values.reshape(-1), _CHUNK // values.itemsize
-    for start in range(0, len(flat), step):
-        piece = np.ascontiguousarray(flat[start : start + step], flat.dtype.newbyteorder("<"))
-        yield piece.view(np.uint8).data
-
-
-class _Layout(io.RawIOBase):
-    """A file that only remembers what was written where."""
-
-    def __init__(self) -> None:
-        self._writes: list[tuple[int, bytes]] = []
-        self._place = self._size = 0
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._place = offset + (0, self._place, self._size)[whence]
-        return self._place
-
-    def write(self, data: Any) -> int:
-        self._writes.append((self._place, bytes(data)))
-        self._place += len(data)
-        self._size = max(self._size, self._place)
-        return len(data)
-
-    def readinto(self, buffer: Any) -> int:
-        start, view = self._place, memoryview(buffer)
-        view[:] = bytes(len(view))
-        for place, data in self._writes:
-            first, last = max(place, start), min(place + len(data), start + len(view))
-            if first < last:
-                view[first - start : last - start] = data[first - place : last - place]
-        self._place += len(view)
-        return len(view)
-
-    def truncate(self, size: int | None = None) -> int:
-        self._size = self._place if size is None else size
-        return self._size
-
-    def copy_to(self, file: BinaryIO) -> None:
-        for place, data in self._writes:
-            file.seek(place)
-            file.write(data)
-        file.truncate(self._size)

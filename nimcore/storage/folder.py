@@ -218,7 +218,9 @@ class Folder:
         stem = file_stem(game)
         choices = sorted(int(name["axes"]) for name in names if name and name["stem"] == stem)
         if len(choices) > 1:
-            raise BadInput(f"{game} has tables for {choices} piles. Pick one with piles=.")
+            raise BadInput(
+                f"{game} has tables for {choices} piles. Pick one with piles= or --piles."
+            )
         return choices[0] if choices else 1
 
 

@@ -15,7 +15,8 @@ import numpy as np
 from nimcore.base.arrays import Stack, Values
 from nimcore.base.atomic import replacing, reporting, write_pieces
 from nimcore.errors import DamagedTable
-from nimcore.storage.envelope import checksum, raw_pieces
+from nimcore.storage.envelope import checksum
+from nimcore.storage.images import raw_pieces
 from nimcore.values.hunts import Hunt, Part, Waypoint
 
 # Fewer new bytes than this stay in the hunt's own file, where they cost no sync of their own.

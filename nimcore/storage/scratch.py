@@ -10,8 +10,8 @@ import numpy as np
 
 from nimcore.base.arrays import Values
 from nimcore.base.atomic import replacing, reporting, sync, write_pieces
-from nimcore.storage.envelope import raw_pieces
 from nimcore.storage.folder import Folder
+from nimcore.storage.images import raw_pieces
 
 _ITEM_SIZES = (1, 2, 4, 8)
 

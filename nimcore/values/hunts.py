@@ -246,7 +246,8 @@ class _ReplayedSource(Source):
         if hunt.replayer is None:
             raise NotKnown(
                 f"The hunt of {hunt.game} keeps its values only to heap {len(hunt.prefix) - 1:,}, "
-                "and later ones take a replay. Ask the `nimcore` command for them."
+                "and later ones take a replay. The `nimcore` command gives them, and so does a "
+                "server that runs with --replay."
             )
         with self._lock:
             self._replay = self._replay or hunt.replayer(hunt)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from nimcore.base.arrays import Values
+from nimcore.base.displays import Displayed
 from nimcore.base.sizes import size
 from nimcore.errors import BadInput, NotKnown, TooLarge
 from nimcore.games import Game
@@ -17,6 +18,7 @@ from nimcore.games.kinds import ValueKind
 from nimcore.theory.periods import Period
 from nimcore.values.advice import Reach, not_known
 from nimcore.values.sources import ArraySource, Source
+from nimcore.values.views import cells_frame, corner_html
 
 # The most values that one slice may make by repeating a period, replaying or fetching.
 MAX_SLICE = 1 << 31
@@ -25,7 +27,7 @@ PIECE = 1 << 20
 _LARGEST_INDEX = np.iinfo(np.int64).max
 
 
-class Table(NDArrayOperatorsMixin):
+class Table(NDArrayOperatorsMixin, Displayed):
     """Read-only values. A one-axis table with a proved period also answers past its end.
 
     In comparisons, arithmetic and NumPy's functions it is the array `values`. Cells that are no
@@ -115,6 +117,24 @@ class Table(NDArrayOperatorsMixin):
 
     def __repr__(self) -> str:
         return f"<Table of {self.game} up to {self.upto}, {self.period or 'no period proved'}>"
+
+    def __str__(self) -> str:
+        if self.ndim == 1 and self.game.by_heap:
+            extent = f"heaps 0 to {self.upto:,}"
+        else:
+            extent = f"positions up to {self.game.bounds_text(self.bounds)}"
+        place = f" are in {self.path}" if self.path else ""
+        return f"{self.game}: {extent}{place}" + (
+            f"\nProved: {self.period}." if self.period else ""
+        )
+
+    def _repr_html_(self) -> str:
+        text = str(self).replace(f" are in {self.path}", "")  # notebooks get shared
+        return corner_html(text, self.shape, self.__getitem__, self.invalid)
+
+    def to_dataframe(self) -> Any:
+        """A pandas DataFrame with a row for each cell: its heap or piles, and its value."""
+        return cells_frame(self.values, self.kind.name, self.invalid)
 
     def __getitem__(self, index: Any) -> Any:
         if type(index) is not int and _is_selection(index):

@@ -30,11 +30,6 @@ def command(game: str, upto: str, form: str, **given: Any) -> None:
     by_heap = rules.by_heap and len(rules.bounds(upto)) == 1
     with progress_bar(rules.spec, " heaps" if by_heap else " positions") as progress:
         table = nimcore.compute(rules, upto, progress=progress, **given)
-    ends = rules.bounds_text(table.bounds)
-    reach = f"heaps 0 to {table.upto:,}" if by_heap else f"positions up to {ends}"
-    text = f"{rules}: {reach} are in {table.path}"
-    if table.period:
-        text += f"\nProved: {table.period}."
     if not table.holds(rules.bounds(upto)):
         click.echo("Time ran out. Run again to go on.", err=True)
-    emit(form, table_record(table) | {"path": str(table.path)}, text)
+    emit(form, table_record(table) | {"path": str(table.path)}, str(table))

@@ -27,6 +27,7 @@ from nimcore.errors import BadInput
     help="Let pages from this origin, or from any with '*', call the server. May be repeated.",
 )
 @click.option("--access-log", is_flag=True, help="Print a line for each request.")
+@click.option("--replay", is_flag=True, help="Answer for every heap that a hunt has passed.")
 @options.store
 def command(
     host: str,
@@ -34,6 +35,7 @@ def command(
     workers: int,
     origins: tuple[str, ...],
     access_log: bool,
+    replay: bool,
     store: str | None,
 ) -> None:
     """Serve the store over HTTP, with a page to explore it.
@@ -45,6 +47,7 @@ def command(
       nimcore serve --port 8000
       curl 'http://127.0.0.1:8000/v1/lookup?game=nim&position=3,4,5'
     """
+    from nimcore.engine.supply import replayer
     from nimcore.server import launch
     from nimcore.storage.folder import Folder
 
@@ -52,7 +55,9 @@ def command(
     with launch.listen(host, port) as listener:
         address = launch.address_of(listener)
         click.echo(f"Serving {folder.path} at {address} (Ctrl-C stops it)", err=True)
-        launch.run(listener, str(folder.path), allowed, workers, access_log)
+        launch.run(
+            listener, str(folder.path), allowed, workers, access_log, replayer if replay else None
+        )
 
 
 def _origin(given: str) -> str:

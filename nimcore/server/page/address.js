@@ -1,4 +1,4 @@
-// The address holds all of the page's state: game, piles, from, upto, position, first, play.
+// The address holds all of the page's state: game, piles, kind, from, upto, position, first, play.
 
 const listeners = [];
 

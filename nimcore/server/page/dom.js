@@ -27,6 +27,15 @@ export function onSubmit(id, action) {
   });
 }
 
+/** A click with a key held is the browser's, which opens the link in a new tab. */
+export function onPlainClick(anchor, action) {
+  anchor.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    action();
+  });
+}
+
 /** Integers past 2^53 arrive as strings, and stay exact. */
 export function grouped(number) {
   if (typeof number !== "number" || Number.isInteger(number)) return BigInt(number).toLocaleString("en");

@@ -2,19 +2,20 @@
 
 import { current, follow, go, link } from "./address.js";
 import { ask, turns } from "./api.js";
-import { brief, byId, element, grouped, onSubmit, say, sayWithCommands } from "./dom.js";
+import { brief, byId, element, grouped, onPlainClick, onSubmit, say, sayWithCommands } from "./dom.js";
 import { showPlot } from "./plot.js";
 import { showPosition } from "./position.js";
+import "./status.js";
 
 const nextTurn = turns();
 let names = {};
 let chosen = null;
 
 const nameOf = (spec) => Object.keys(names).find((name) => names[name] === spec);
-const stateOf = (table) => ({ game: table.game, piles: table.piles > 1 ? table.piles : "" });
+const stateOf = ({ game, piles, kind }) => ({ game, piles: piles > 1 ? piles : "", kind: kind === "table" ? "" : kind });
 
 async function show(state, again) {
-  const key = link({ game: state.game, piles: state.piles });
+  const key = link({ game: state.game, piles: state.piles, kind: state.kind });
   const isNew = chosen?.key !== key || Boolean(chosen.error && again);
   if (isNew) showLoading(state);
   else showCards(state, again);
@@ -46,14 +47,15 @@ function showCards(state, again) {
   showPosition(chosen?.rules, state, again);
 }
 
-async function choose({ game, piles }) {
+async function choose({ game, piles, kind }) {
   let listing = { tables: [], problems: [] };
   try {
-    listing = await ask("tables");
+    const { problems, ...byKind } = await ask("tables");
+    listing = { problems, tables: Object.values(byKind).flat() };
     if (!game) return listing;
     const rules = await ask("game", { game });
     const tables = listing.tables.filter((table) => table.game === rules.game);
-    const table = tables.find((table) => table.piles == piles) ?? tables[0];
+    const table = tables.find((table) => (kind ? table.kind === kind : table.piles == piles)) ?? tables[0];
     if (table) return { ...listing, rules, table };
     // The server's refusal has the command that makes the table.
     const answer = await ask("table", { game, ...(piles && { piles }) }).then(
@@ -70,13 +72,9 @@ function showTables({ tables, problems, table: shown }) {
   const links = tables.map((table) => {
     const extent = [table.upto].flat().map(brief).join(" × ");
     const chip = element("a", { href: link(stateOf(table)) }, nameOf(table.game) ?? table.game);
-    chip.append(" ", element("small", {}, extent));
+    chip.append(" ", element("small", {}, table.kind === "table" ? extent : `${table.kind}, ${extent}`));
     if (table === shown) chip.ariaCurrent = "true";
-    chip.addEventListener("click", (event) => {
-      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-      event.preventDefault();
-      go(stateOf(table));
-    });
+    onPlainClick(chip, () => go(stateOf(table)));
     return chip;
   });
   const hadFocus = byId("tables").contains(document.activeElement);
@@ -98,12 +96,14 @@ function showFacts({ rules, table, advice, error }) {
   const facts = table ? factsOf(table) : [];
   const row = ([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value));
   byId("facts").replaceChildren(...facts.map(row));
-  if (table) byId("download").href = `v1/file${link({ game: table.game, piles: table.piles })}`;
+  if (table) byId("download").href = `v1/file${link({ ...stateOf(table), piles: table.piles })}`;
 }
 
 function factsOf(table) {
   if (table.piles > 1) return [["Piles up to", table.upto.map(grouped).join(" × ")]];
-  const facts = [["Heaps up to", grouped(table.upto)]];
+  const facts = [[table.kind === "hunt" ? "Hunted up to" : "Heaps up to", grouped(table.upto)]];
+  if (table.kept_upto < table.upto) facts.push(["Values kept up to", grouped(table.kept_upto)]);
+  if (table.order) facts.push(["Misère quotient", `order ${grouped(table.order)}, ${grouped(table.losing)} losing`]);
   if (!table.proved) return [...facts, ["Period", "none proved"]];
   facts.push(["Proved period", grouped(table.period)], ["From heap", grouped(table.preperiod)]);
   return table.saltus ? [...facts, ["Saltus", grouped(table.saltus)]] : facts;

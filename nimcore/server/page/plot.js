@@ -18,8 +18,10 @@ const nextTurn = turns();
 // `view` holds [first, last] for each of the one or two axes on show.
 let table, view, record, picture, asked, pending, lastMoved;
 
-const ends = () => [table.upto].flat();
-const reach = (axis) => (table.proved ? FURTHEST : ends()[axis]);
+// A hunt shows the values that it keeps. Later ones take a replay, which only From and to ask for.
+const ends = () => [table.kept_upto ?? table.upto].flat();
+const repeats = () => table.proved && table.preperiod + table.period <= ends()[0] + 1;
+const reach = (axis) => (repeats() ? FURTHEST : Math.max(ends()[axis], record?.edges?.at(-1) - 1 || 0));
 /** One heap as the page prints it, such as 7,654,321. */
 const ungrouped = (text) => (/^\d{1,3}([,\s']\d{3})+$/.test(text) ? text.replace(/\D/g, "") : text);
 
@@ -37,7 +39,7 @@ export async function showPlot(shown, state, again = false) {
   if (asked === JSON.stringify(question) && !again) return;
   asked = JSON.stringify(question);
   const isLatest = nextTurn();
-  byId("show-period").hidden = !table.proved;
+  byId("show-period").hidden = !repeats();
   plot.ariaBusy = "true";
   say("readout", "Loading…");
   const reply = await ask(isGrid ? "grid" : "overview", question).catch((error) => ({ error }));

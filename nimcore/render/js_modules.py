@@ -1,0 +1,102 @@
+"""A table as a JavaScript module, for browsers and Node, which imports nothing."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+
+from nimcore.base.arrays import Values
+from nimcore.games.kinds import OUTCOME
+from nimcore.render.programs import function_name, heading
+from nimcore.values.quotients import MisereClass
+from nimcore.values.tables import Table
+from nimcore.values.views import axis_names
+
+_PIECE = 3 << 18  # base64 takes three bytes at a time
+
+_HELPERS = """
+function decode(base64) {
+  const text = atob(base64), bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return new DataView(bytes.buffer);
+}
+
+function whole(size) {
+  if ((typeof size === "bigint" || Number.isSafeInteger(size)) && size >= 0) return BigInt(size);
+  throw new RangeError(`${size} is no heap. Give an integer of 0 or more: from 2^53 on, a BigInt.`);
+}
+"""
+
+
+def table_module(table: Table) -> Iterator[str]:
+    game = table.game
+    meaning = "whether the mover wins" if game.value_kind is OUTCOME else None
+    notes = [
+        f"{function_name(game)} takes numbers or BigInts.",
+        f"It gives {meaning or f'the {game.value_kind.label}'}, or null where that is not known.",
+    ]
+    notes += ["A value from 2^53 on is a BigInt."] * bool(table.period and table.period.saltus)
+    notes += ["A sum of heaps has the XOR of their values."] * game.is_sum
+    yield from heading(table, *notes)
+    yield _HELPERS
+    yield from _array("cell", table.values)
+    result = "value === 1" if game.value_kind is OUTCOME else "value"
+    yield from _function(table, f"export function {function_name(game)}", result)
+
+
+def quotient_module(classes: Table, kind: MisereClass) -> Iterator[str]:
+    yield from heading(
+        classes,
+        "wins takes any number of heaps, as numbers or BigInts, and gives whether the mover wins.",
+        "classOf gives a heap's class in the quotient. Both give null where that is not known.",
+    )
+    yield _HELPERS
+    yield from _array("cell", classes.values)
+    yield from _array("product", kind.products)
+    yield from _array("loses", kind.losing.astype("uint8"))
+    yield from _function(classes, "export function classOf", "value")
+    yield f"""
+export function wins(...heaps) {{
+  const parts = heaps.flat().map((heap) => classOf(heap));
+  if (parts.includes(null)) return null;
+  return !loses(parts.reduce((sum, part) => product(sum * {len(kind.losing)} + part), 0));
+}}
+"""
+
+
+def _function(table: Table, declaration: str, result: str) -> Iterator[str]:
+    axes = axis_names(table.ndim)
+    lines = [*(f"{axis} = whole({axis});" for axis in axes), *_statements(table, axes, result)]
+    yield f"\n{declaration}({', '.join(axes)}) {{\n"
+    yield from (f"  {line}\n" for line in lines)
+    yield "}\n"
+
+
+def _statements(table: Table, axes: list[str], result: str) -> Iterator[str]:
+    period, index = table.period, axes[0]
+    if period is None:
+        outside = (f"{axis} > {last}n" for axis, last in zip(axes, table.bounds, strict=True))
+        yield f"if ({' || '.join(outside)}) return null;"
+        for axis, length in zip(axes[1:], table.shape[1:], strict=True):
+            index = f"({index}) * {length}n + {axis}"
+    else:
+        start, length = period.preperiod, period.period
+        yield f"const turns = heap < {start}n ? 0n : (heap - {start}n) / {length}n;"
+        index = f"heap - turns * {length}n"
+    yield f"const value = cell(Number({index}));"
+    if table.invalid is not None:
+        yield f"if (value === Number({table.invalid}n)) return null; // no position"
+    if period and period.saltus:
+        yield f"const sum = BigInt(value) + turns * {period.saltus}n;"
+        result = "sum <= Number.MAX_SAFE_INTEGER ? Number(sum) : sum"
+    yield f"return {result};"
+
+
+def _array(name: str, values: Values) -> Iterator[str]:
+    """Defines `name(index)`. Engines are slow to parse a long list of numbers, so it is base64."""
+    flat, size = values.reshape(-1), values.itemsize
+    yield f'\nconst {name}Bytes = decode("'
+    for start in range(0, len(flat), _PIECE):
+        piece = flat[start : start + _PIECE].astype(flat.dtype.newbyteorder("<"))
+        yield b64encode(piece.tobytes()).decode()
+    kind = "Float" if values.dtype.kind == "f" else "BigUint" if size == 8 else "Uint"
+    read = f"{name}Bytes.get{kind}{8 * size}(index * {size}, true)"
+    yield f'");\nconst {name} = (index) => Number({read});\n'

@@ -1,0 +1,70 @@
+"""What the server counts, for Prometheus."""
+
+import os
+from collections import Counter as Tally
+from collections.abc import Iterator
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.exposition import generate_latest
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from nimcore.storage.folder import Folder
+from nimcore.storage.holdings import KINDS, disk_by_file, kind_at
+from nimcore.version import VERSION
+
+# Where it is set, the library keeps each worker's counts in that folder, and adds them up.
+SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
+MEDIA_TYPE = "text/plain; version=0.0.4"
+_BUCKETS = 0.0002, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10
+
+
+class Metrics:
+    """Routes and statuses are the only labels, so no caller can make the series grow."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._registry = CollectorRegistry()
+        is_shared = SHARED_FOLDER in os.environ
+        own = None if is_shared else self._registry
+        requests = Counter("nimcore_requests", "Replies.", ("route", "status"), registry=own)
+        seconds = Histogram(
+            "nimcore_request_seconds",
+            "The time until a reply begins.",
+            ("route",),
+            registry=own,
+            buckets=_BUCKETS,
+        )
+        self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
+        if is_shared:
+            MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
+        else:
+            ProcessCollector(registry=self._registry)
+        self._registry.register(_StoreCollector(folder))
+
+    def count(self, route: str, status: int, seconds: float) -> None:
+        self._requests(route, status).inc()
+        self._seconds(route).observe(seconds)
+
+    def text(self) -> bytes:
+        return generate_latest(self._registry)
+
+
+class _StoreCollector(Collector):
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+
+    def collect(self) -> Iterator[Metric]:
+        files, sizes = Tally[str](), Tally[str]()
+        for path, size in disk_by_file(self._folder).items():
+            files[kind := kind_at(self._folder, path)] += 1
+            sizes[kind] += size
+        for name, meaning, tally in (("files", "Files", files), ("bytes", "Bytes on disk", sizes)):
+            gauge = GaugeMetricFamily(f"nimcore_stored_{name}", f"{meaning}.", labels=["kind"])
+            for kind in KINDS:
+                gauge.add_metric([kind], tally[kind])
+            yield gauge
+        release = GaugeMetricFamily("nimcore_build_info", "The version.", labels=["version"])
+        release.add_metric([VERSION], 1)
+        yield release

@@ -1,0 +1,159 @@
+"""Taking a file from elsewhere into the store: it is compared, checked, and only then published."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from nimcore.audits.deep import check_by_definition
+from nimcore.audits.quotients import check_quotient
+from nimcore.audits.verifying import DEEP_SECONDS
+from nimcore.base.jobs import Job
+from nimcore.base.machine import thread_count
+from nimcore.engine.supply import Supply, replayer
+from nimcore.errors import DamagedTable, NimcoreError, StoreError
+from nimcore.games.custom import RulesAbsent
+from nimcore.hunts import check_hunt
+from nimcore.sharing.agreement import at_hand, disagreement
+from nimcore.storage.holdings import KINDS, Holding, Kind, bounds_of, find, kind_of
+from nimcore.storage.table_claims import proving_length
+from nimcore.storage.table_files import check_table
+from nimcore.values.advice import command
+from nimcore.values.hunts import Hunt
+from nimcore.values.quotients import Quotient
+from nimcore.values.tables import Table
+
+# Unless the check is deep, so many of the first values are recomputed, as far as this time allows.
+_FIRST_VALUES, _SECONDS = 1 << 23, 2.0
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """One file, and what became of it. `summary` says what was checked, or why it was not taken.
+
+    A file that does not open has no `game`.
+    """
+
+    source: str
+    status: Literal["added", "extended", "skipped", "failed"]
+    summary: str
+    game: str | None = None
+    kind: Kind | None = None
+    upto: Any = None
+    path: Path | None = None
+
+    def record(self) -> dict[str, Any]:
+        return vars(self) | {"path": self.path and str(self.path)}
+
+    def __str__(self) -> str:
+        if self.status == "failed":
+            return self.summary
+        return f"{self.game}: {self.status} the {self.kind}: {self.summary}."
+
+
+class Span(NamedTuple):
+    bounds: tuple[int, ...]
+    proved: bool
+
+    @classmethod
+    def of(cls, held: Holding) -> "Span":
+        return cls(bounds_of(held), held.period is not None)
+
+    def includes(self, other: "Span") -> bool:
+        return self.proved >= other.proved and all(map(int.__ge__, self.bounds, other.bounds))
+
+    def shortfall(self, stored: "Span") -> str | None:
+        """Why a file that reaches so far may not replace the `stored` one."""
+        if stored.includes(self):
+            return "the store has all of it"
+        if self.includes(stored):
+            return None
+        if stored.proved > self.proved:
+            return "the stored one has a proof"
+        return "the stored one is longer" + " along one axis" * (len(self.bounds) > 1)
+
+
+def admit(
+    held: Holding,
+    source: str,
+    supply: Supply,
+    deep: bool,
+    job: Job,
+    put_table: Callable[[Table], object],
+) -> Arrival:
+    """The caller is the writer of its place. `put_table` publishes a table's own bytes."""
+    game, kind, axes = held.game, kind_of(held), len(bounds_of(held))
+    if isinstance(held, Table):
+        check_table(held)
+    elif isinstance(held, Hunt):
+        held = replace(held, replayer=replayer)
+    others = {other: find(supply, other, game, axes) for other in KINDS[: 1 if axes > 1 else None]}
+    for name, other in others.items():
+        if other is not None and (fault := disagreement(held, other)):
+            advice = command("verify", game, "--deep", store=supply.folder.path)
+            raise StoreError(
+                f"{source} and the stored {name} of {game} disagree at {fault}. Nothing was "
+                f"stored. Check yours with: {advice}"
+            )
+    own = others[kind]
+    if own is not None and (reason := Span.of(held).shortfall(Span.of(own))):
+        return Arrival(source, "skipped", reason, game.spec, kind, held.upto, own.path)
+    summary = _check_values(held, deep, job)
+    if isinstance(held, Table):
+        put_table(held)
+        path = supply.folder.file(game, axes)
+    elif isinstance(held, Hunt):
+        supply.folder.publish_hunt(held)
+        path = supply.folder.hunt_file(game)
+    else:
+        supply.folder.publish_quotient(held)
+        path = supply.folder.quotient_file(game)
+    status: Any = "added" if own is None else "extended"
+    return Arrival(source, status, summary, game.spec, kind, held.upto, path)
+
+
+def failure(source: str, file: Path, error: NimcoreError) -> Arrival:
+    """`file` was read for `source`. If it is the damaged one, moving it away would not help."""
+    message = str(error)
+    if isinstance(error, DamagedTable) and message.startswith(str(file)):
+        message = source + message.removeprefix(str(file)).partition(" Move it away")[0]
+        message += " It was not stored."
+    return Arrival(source, "failed", message)
+
+
+def gathered(
+    arrivals: Iterable[Arrival], strict: bool, arrived: Callable[[Arrival], object] | None
+) -> list[Arrival]:
+    found = []
+    for arrival in arrivals:
+        found.append(arrival)
+        if arrived:
+            arrived(arrival)
+    if strict and (faults := [one.summary for one in found if one.status == "failed"]):
+        raise DamagedTable("\n".join(faults))
+    return found
+
+
+def _check_values(held: Holding, deep: bool, job: Job) -> str:
+    """Check it against the rules of its game, and say how far that went."""
+    if isinstance(held, Quotient):
+        try:
+            check_quotient(held, job)
+        except RulesAbsent:
+            return "it matches its checksum; the game's own rules are not here to verify it"
+        return "it was verified from the rules"
+    if isinstance(held, Hunt) and deep:
+        return check_hunt(held, deep, progress=job.report).summary
+    table = at_hand(held)
+    rows = proving_length(table, table.period) if table.period else len(table)
+    if not deep:
+        rows = min(rows, max(_FIRST_VALUES // math.prod(table.shape[1:]), 1))
+    first = Table(table.game, table[:rows], path=held.path, invalid=table.invalid)
+    seconds = DEEP_SECONDS if deep else _SECONDS
+    count = check_by_definition(first, seconds, 0, thread_count(None), job.report).recomputed
+    if table.period and count == proving_length(table, table.period):
+        return f"the {count:,} values that prove its period were recomputed"
+    total = held.count if isinstance(held, Hunt) else table.size
+    share = f"all {total:,}" if count == total else f"{count:,} of its {total:,}"
+    return f"it matches its checksum, and {share} values were recomputed"

@@ -1,0 +1,196 @@
+"""Writing what the store knows of a game for another program."""
+
+import math
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nimcore.base.jobs import Job, Progress
+from nimcore.base.outputs import draft_of, format_of, output_path, write_output
+from nimcore.base.sizes import Sizes
+from nimcore.engine.limits import check_fits
+from nimcore.engine.supply import Supply, check_range
+from nimcore.errors import BadInput, TooLarge
+from nimcore.games import Game
+from nimcore.games import game as parse_game
+from nimcore.render.c_headers import quotient_header, table_header
+from nimcore.render.js_modules import quotient_module, table_module
+from nimcore.render.parquet import arrow, parquet_file
+from nimcore.render.programs import checked_name, name_from
+from nimcore.render.ranges import range_json
+from nimcore.render.records import period_record, to_json
+from nimcore.storage.folder import Location
+from nimcore.storage.hunt_files import write_hunt
+from nimcore.storage.quotient_files import write_quotient
+from nimcore.storage.table_claims import proving_length
+from nimcore.storage.table_files import check_table, write_table
+from nimcore.theory.periods import Period
+from nimcore.values.quotients import Quotient
+from nimcore.values.tables import Table
+
+FORMATS = ("h", "hpp", "js", "json", "parquet", "h5", "hdf5")
+# A compiler needs gigabytes for more, and a JavaScript string holds only 2^29 characters.
+MAX_PROGRAM_VALUES = 1 << 25
+
+
+class Export(NamedTuple):
+    """A file that was written. Its `kind` is table, hunt or quotient."""
+
+    game: str
+    kind: str
+    upto: Any
+    period: Period | None
+    path: Path
+
+    def record(self) -> dict[str, Any]:
+        facts = {"kind": self.kind, "upto": self.upto, "path": str(self.path)}
+        return period_record(self.game, self.period) | facts
+
+
+class _Target(NamedTuple):
+    path: Path
+    form: str
+    name: str
+
+    def write(self, pieces: Iterable[str]) -> None:
+        write_output(self.path, map(str.encode, pieces))
+
+
+def export(
+    game: str | Game,
+    output: str | os.PathLike[str],
+    upto: Sizes | None = None,
+    name: str | None = None,
+    *,
+    piles: int | None = None,
+    threads: int | None = None,
+    store: Location = None,
+    progress: Progress | None = None,
+) -> Export:
+    """Write the stored table, hunt or quotient as .h, .js, .mjs, .json, .parquet or .h5.
+
+    `upto` cuts it short, or computes into the store what that lacks. The names in a header start
+    with `name`, by default the file's. `piles` picks a table by its number of axes.
+    """
+    game, supply, job = parse_game(game), Supply(store, threads, progress), Job(progress)
+    target = _target(output, name)
+    bounds = None if upto is None else game.bounds(upto)
+    if bounds and piles is not None:
+        raise BadInput("--upto has a bound for each pile already. Leave --piles out.")
+    table = supply.computed(game, bounds) if bounds else None if piles else supply.best(game)
+    if piles is None and (quotient := supply.quotient(game)) and _serves(quotient, table, bounds):
+        return _export_quotient(quotient, bounds, target, job)
+    if table is None:
+        table = supply.folder.load(game, piles)
+    if table.source.noun == "table" and table.sha256:
+        check_table(table)
+    hunt = supply.hunt(game) if table.source.noun == "hunt" and target.form == "h5" else None
+    if hunt is None or (bounds and bounds[0] < hunt.upto):
+        return _export_table(table, bounds, target, job)
+    write_hunt(hunt, target.path, draft_of(target.path))
+    return Export(game.spec, "hunt", hunt.upto, hunt.period, target.path)
+
+
+def _target(output: str | os.PathLike[str], name: str | None) -> _Target:
+    path = output_path(output)
+    form = format_of(path, FORMATS)
+    form = {"hpp": "h", "hdf5": "h5"}.get(form, form)
+    name = name_from(path.stem) if name is None else checked_name(name)
+    if form == "parquet":
+        arrow()
+    elif form == "h5":
+        path = Path(os.path.realpath(path))
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise BadInput(f"HDF5 cannot be written to {path}, a pipe or a device. Name a file.")
+    return _Target(path, form, name)
+
+
+def _serves(quotient: Quotient, table: Table | None, bounds: tuple[int, ...] | None) -> bool:
+    """A quotient answers for sums too, so only a table that reaches further is better."""
+    if bounds:
+        return not bounds[1:] and quotient.covers(bounds[0])
+    return quotient.proved or table is None or not table.covers((quotient.upto + 1,))
+
+
+def _extent(
+    table: Table, bounds: tuple[int, ...] | None, form: str
+) -> tuple[tuple[int, ...], Period | None]:
+    """The shape to write, and the period if that shape can carry it."""
+    if period := table.period:
+        needed = proving_length(table, period) if form == "h5" else period.preperiod + period.period
+        if bounds is None or bounds[0] >= needed - 1:
+            return (needed,), period
+    return tuple(bound + 1 for bound in bounds or table.bounds), None
+
+
+def _export_table(
+    table: Table, bounds: tuple[int, ...] | None, target: _Target, job: Job
+) -> Export:
+    game, (shape, period) = table.game, _extent(table, bounds, target.form)
+    last = tuple(length - 1 for length in shape)
+    done = Export(game.spec, "table", last if last[1:] else last[0], period, target.path)
+    facts = period_record(game.spec, period) | {"upto": done.upto, "dataset": game.dataset}
+    check_range(range(math.prod(shape)))
+
+    def part() -> Table:
+        return Table(game, table[tuple(map(slice, shape))], period, invalid=table.invalid)
+
+    if target.form == "parquet":
+        write_output(target.path, parquet_file({game.dataset: table}, shape, facts, job))
+    elif target.form == "json":
+        target.write(range_json(table, tuple(map(range, shape)), **facts))
+    elif target.form == "h5":
+        if table.source.noun != "table":  # a stored table is written as it is mapped
+            check_fits(game, last)
+        write_table(part(), target.path, draft_of(target.path))
+    else:
+        _check_fits_program(math.prod(shape))
+        is_c = target.form == "h"
+        target.write(table_header(part(), target.name) if is_c else table_module(part()))
+    return done
+
+
+def _export_quotient(
+    quotient: Quotient, bounds: tuple[int, ...] | None, target: _Target, job: Job
+) -> Export:
+    if bounds and not quotient.proved:  # a proved one is whole, and its file is small
+        quotient = quotient.partial(bounds[0])
+    done = Export(quotient.game.spec, "quotient", quotient.upto, quotient.period, target.path)
+    if target.form == "h5":
+        write_quotient(quotient, target.path, draft_of(target.path))
+        return done
+    shape, period = _extent(quotient.classes, None, target.form)
+    classes = Table(quotient.game, quotient.classes[: shape[0]], period, kind=quotient.kind)
+    facts = quotient.record() | {"upto": classes.upto}
+    if target.form in ("h", "js"):
+        _check_fits_program(len(classes) + quotient.order**2)
+        is_c = target.form == "h"
+        target.write(
+            quotient_header(classes, quotient.kind, target.name)
+            if is_c
+            else quotient_module(classes, quotient.kind)
+        )
+        return done._replace(upto=classes.upto)
+    monoid = {
+        "products": quotient.kind.products.tolist(),
+        "loses": quotient.kind.losing.astype(np.uint8).tolist(),
+    }
+    if target.form == "json":
+        facts |= monoid | {"classes": classes.values.tolist(), "dataset": "outcome"}
+        target.write(range_json(quotient.outcomes(), (range(len(classes)),), **facts))
+    else:
+        columns = {"outcome": quotient.outcomes(), "class": classes}
+        facts |= {name: to_json(numbers) for name, numbers in monoid.items()}
+        write_output(target.path, parquet_file(columns, shape, facts, job))
+    return done._replace(upto=classes.upto)
+
+
+def _check_fits_program(count: int) -> None:
+    if count > MAX_PROGRAM_VALUES:
+        raise TooLarge(
+            f"That takes {count:,} values, and a program may hold {MAX_PROGRAM_VALUES:,}. "
+            "Cut it short with --upto, or write .h5 or .parquet."
+        )

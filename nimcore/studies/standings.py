@@ -1,0 +1,202 @@
+"""How far each game has come, from what a store holds of it or of a cousin. It needs no Numba."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nimcore.base.arrays import Values
+from nimcore.base.jobs import tell
+from nimcore.errors import StoreError
+from nimcore.games import Game
+from nimcore.storage.library import Library
+from nimcore.studies.counting import Counts, count_hunt, count_table
+from nimcore.studies.cousins import representative
+from nimcore.theory.periods import Period
+from nimcore.values.hunts import Hunt
+from nimcore.values.sources import Source, take_in_order
+from nimcore.values.tables import PIECE, Table
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One game. The figures are those of `stats`, over heaps 1 to `upto`, and the depth is over
+    heaps 1 to `depth_upto`. `source` is table, hunt or quotient, and is that of the cousin `via`
+    if there is one. A game of which nothing is known has no `upto`.
+    """
+
+    game: str
+    upto: int | None = None
+    proved: bool = False
+    preperiod: int | None = None
+    period: int | None = None
+    saltus: int | None = None
+    max: int | None = None
+    max_at: int | None = None
+    zeros: int | None = None
+    mask: int | None = None
+    by_parity: bool | None = None
+    rare: int | None = None
+    last_rare: int | None = None
+    depth: int | None = None
+    depth_upto: int | None = None
+    source: str | None = None
+    via: str | None = None
+    error: str | None = None
+
+    @property
+    def status(self) -> str:
+        if self.upto is None:
+            return "failed" if self.error else "unknown"
+        return "proved" if self.proved else "open"
+
+    def record(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+COLUMNS = tuple(column.name for column in fields(Standing))
+
+
+class Known(NamedTuple):
+    """A game's longest sequence. Heap n of `stored` is heap n + `shift` of the game."""
+
+    game: Game
+    stored: Table
+    shift: int
+    period: Period | None
+    hunt: Hunt | None
+
+    @property
+    def upto(self) -> int:
+        return len(self.stored) - 1 + self.shift
+
+    def at_hand(self) -> Table:
+        """The game's values, as far as they take no replay."""
+        if self.hunt is None:
+            return _shifted(self.game, self.stored, self.shift, self.period)
+        return _shifted(self.game, Table(self.stored.game, self.hunt.prefix), self.shift)
+
+
+class Cousins:
+    """The stored games, by the sequence that they share."""
+
+    def __init__(self, stored: Iterable[Game]) -> None:
+        self._classes: dict[Game, dict[Game, int]] = defaultdict(dict)
+        for game in stored:
+            chosen, zeros = representative(game)
+            self._classes[chosen][game] = zeros
+
+    def of(self, game: Game) -> dict[Game, int]:
+        """The game and its stored cousins, each with how many more zeros `game` starts with."""
+        chosen, zeros = representative(game)
+        others = self._classes.get(chosen, {})
+        return {game: 0} | {other: zeros - theirs for other, theirs in others.items()}
+
+
+def _best_known(game: Game, cousins: Cousins, library: Library) -> Known | None:
+    """The game's own if that is proved, and else the best of its class."""
+    found, fault = [], None
+    for cousin, shift in cousins.of(game).items():
+        try:
+            tables = library.sequences(cousin)
+        except StoreError as error:
+            fault = fault or error
+            continue
+        if not tables or len(longest := max(tables, key=len)) + shift < 1:
+            continue
+        proof = next((table for table in tables if table.period), None)
+        hunt = library.hunt(cousin) if longest.source.noun == "hunt" else None
+        found.append(Known(game, longest, shift, _period(proof, shift) if proof else None, hunt))
+        if cousin == game and proof:
+            break
+    if fault and not found:
+        raise fault
+    if fault:
+        tell(fault)
+    return max(found, key=lambda known: (bool(known.period), known.upto), default=None)
+
+
+def standing(
+    game: Game,
+    cousins: Cousins,
+    library: Library,
+    finish: Callable[[Standing, Known], Standing] = lambda row, _: row,
+) -> Standing:
+    """`finish` may add to the row of a game that is known."""
+    try:
+        known = _best_known(game, cousins, library)
+        return Standing(game.spec) if known is None else finish(_figures(known), known)
+    except StoreError as error:
+        return Standing(game.spec, error=str(error))
+
+
+def _figures(known: Known) -> Standing:
+    game, stored, period = known.game, known.stored, known.period
+    figures: dict[str, Any] = {}
+    if game.value_kind.cell == "u":
+        counts, zeros = _count(known)
+        figures = {"max": counts.max, "max_at": counts.max_at, "zeros": zeros}
+        if (space := counts.space) and space.mask:
+            figures |= {"mask": space.mask, "by_parity": space.by_parity}
+            figures |= {"rare": counts.rare, "last_rare": counts.last_rare}
+    return Standing(
+        game.spec,
+        known.upto,
+        period is not None,
+        **(vars(period) if period else {}),
+        **figures,
+        source=stored.source.noun,
+        via=None if stored.game == game else stored.game.spec,
+    )
+
+
+def _count(known: Known) -> tuple[Counts, int]:
+    hunt, table, shift = known.hunt, known.at_hand(), known.shift
+    if hunt is None or hunt.front is None:
+        counts = count_table(table, known.upto)
+        if counts.by_parity is not None:
+            return counts, int(counts.by_parity[0].sum())
+        pieces = table.pieces(range(1, len(table)))
+        return counts, sum(int(np.count_nonzero(values == 0)) for _, values in pieces)
+    counts, code = count_hunt(hunt, hunt.upto), known.game.splitting_code
+    if known.stored.game != known.game and code:
+        # Only the first zeros differ, and no heap past the prefix is rare.
+        space = hunt.space._replace(split=min(code.splits, default=0))
+        rare = space.rare_heaps(table[: min(hunt.last_rare + 2 * abs(shift) + 1, len(table))])
+        last_rare = int(rare[-1]) if len(rare) else None
+        counts = Counts(hunt.max, max(hunt.max_at + shift, 1), None, space, len(rare), last_rare)
+    return counts, int(hunt.histogram[0]) + shift
+
+
+def _period(proof: Table, shift: int) -> Period:
+    """Where the period starts at once, zeros in front of it may belong to it too."""
+    assert proof.period is not None
+    start, length = max(proof.period.preperiod + shift, 0), proof.period.period
+    if not shift:
+        return proof.period
+    while 0 < start <= shift and proof[max(start - 1 + length - shift, 0)] == 0:
+        start -= 1
+    return Period(start, length)
+
+
+def _shifted(game: Game, table: Table, shift: int, period: Period | None = None) -> Table:
+    source = _Shifted(table.source, shift) if shift else table.source
+    return Table(game, source, period, invalid=table.invalid)
+
+
+class _Shifted(Source):
+    """With so many more zeros in front, or fewer."""
+
+    def __init__(self, source: Source, shift: int) -> None:
+        self.shape, self.dtype = (source.shape[0] + shift,), source.dtype
+        self._source, self._shift = source, shift
+
+    def read(self, start: int, stop: int) -> Values:
+        first, end = max(start - self._shift, 0), stop - self._shift
+        values = self._source.read(first, end) if first < end else np.empty(0, self.dtype)
+        return np.concatenate([np.zeros(stop - start - len(values), self.dtype), values])
+
+    def take(self, cells: tuple[Values, ...]) -> Values:
+        return take_in_order(self.read, cells[0], self.dtype, PIECE)

@@ -1,0 +1,85 @@
+"""The field's standard table, from whatever the store holds."""
+
+from dataclasses import replace
+from typing import Any
+
+from nimcore.base.columns import Listing, Record, filled
+from nimcore.base.executors import Executor
+from nimcore.base.jobs import Job, Progress, tell
+from nimcore.base.textfiles import File
+from nimcore.storage.folder import Folder, Location
+from nimcore.storage.holdings import games_by_heap
+from nimcore.storage.library import Library
+from nimcore.studies.depths import QUICK_SPLITS, witness_depth
+from nimcore.studies.standings import COLUMNS, Cousins, Known, Standing, standing
+from nimcore.surveys.distinct import distinct_games
+from nimcore.surveys.rows import dataframe
+from nimcore.surveys.selection import Patterns, games_of
+from nimcore.theory.sparse_space import SparseSpace
+
+_ALWAYS_SHOWN = (
+    *("game", "status", "upto", "preperiod", "period", "max", "max_at"),
+    *("zeros", "mask", "rare", "last_rare", "depth"),
+)
+# A tenth of what `stats` spends on a depth, since there may be a hundred rows.
+_SPLITS = QUICK_SPLITS // 10
+
+
+class Status(Listing[Standing]):
+    """A row for each game, in the order given."""
+
+    title = "Status"
+
+    def records(self) -> list[dict[str, Any]]:
+        return [row.record() for row in self]
+
+    def to_dataframe(self) -> Any:
+        return dataframe(COLUMNS, self.records())
+
+    def for_reading(self) -> tuple[list[str], list[Record]]:
+        records: list[Record] = [
+            row.record()
+            | {"status": row.status, "proved": None, "saltus": row.saltus or None}
+            | {"by_parity": row.by_parity or None}
+            | {"depth_upto": None if row.depth_upto == row.upto else row.depth_upto}
+            for row in self
+        ]
+        return filled(["game", "status", *COLUMNS[1:]], records, _ALWAYS_SHOWN), records
+
+
+def status(
+    patterns: Patterns | None = None,
+    *,
+    distinct: bool = False,
+    depth: bool = True,
+    from_file: File | None = None,
+    threads: int | None = None,
+    store: Location = None,
+    progress: Progress | None = None,
+) -> Status:
+    """What the store knows of the games of `patterns`, or of all that it holds by heap.
+
+    No new heap is computed. `depth` takes a short search of the stored values. `distinct` keeps
+    one game of each class that shares a sequence.
+    """
+    library, executor, job = Library(Folder(store)), Executor(threads), Job(progress)
+    is_chosen = bool(patterns or from_file)
+    stored = games_by_heap(library.folder, (lambda _: None) if is_chosen else tell)
+    if is_chosen:
+        games = games_of(patterns or (), from_file, distinct)
+    else:
+        games = distinct_games(stored) if distinct else stored
+    rows, cousins = Status(), Cousins(stored)
+
+    def with_depth(row: Standing, known: Known) -> Standing:
+        code = known.game.splitting_code
+        if not (depth and code and code.splits and row.mask):
+            return row
+        table, space = known.at_hand(), SparseSpace(row.mask, bool(row.by_parity), min(code.splits))
+        found = witness_depth(table, len(table) - 1, space, _SPLITS, executor, Job())
+        return replace(row, depth=found.depth, depth_upto=found.upto)
+
+    for game in games:
+        job.report(len(rows), len(games))
+        rows.append(standing(game, cousins, library, with_depth))
+    return rows
