@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from nimcore.answers import rings, sums, whole_positions
 from nimcore.answers.results import Answer
 from nimcore.base.sizes import Sizes, size
+from nimcore.errors import TooLarge
 from nimcore.games import Game, HeapGame, Move, Position
 from nimcore.games.custom import RulesAbsent
 from nimcore.games.families.circular import Circular
@@ -16,7 +17,8 @@ from nimcore.values.tables import TableFinder
 
 DEFAULT_MOVES = 20
 MOST_MOVES = 1_000_000
-_MOST_PARTS_LISTED = 8_000_000
+# Each listed move spells out a whole position, so these bound an answer's memory.
+_MOST_PARTS_LISTED, MOST_DIGITS = 8_000_000, 30_000_000
 # A search for a value may take this many steps, under a second, unless told otherwise.
 DEFAULT_STEPS = 200_000
 # The search for winning moves gets this many, and more for each move that is asked for.
@@ -38,12 +40,14 @@ def answer(
     `watch` is called about every millisecond of work, and may raise to stop it.
     """
     position, moves = game.position(given), min(size(moves, "number of moves"), MOST_MOVES)
+    digits = sum(map(int.bit_length, position)) * 3 // 10 + 1
+    if digits > MOST_DIGITS:
+        raise TooLarge(f"The position has more than {MOST_DIGITS:,} digits. Give a smaller one.")
     if game.value_kind is CHANCE:
         from nimcore.answers.chances import chance_answer
 
         return chance_answer(game, position, source, Effort(steps, watch))
-    # Each listed move spells out a whole position.
-    moves = min(moves, _MOST_PARTS_LISTED // (len(position) or 1))
+    moves = min(moves, _MOST_PARTS_LISTED // (len(position) or 1), MOST_DIGITS // digits)
     listing, kind = listing_effort(moves, watch), game.value_kind
     rules = quotient_rules(game) if game.is_misere else None
     quotient = quotients(game, position) if rules and quotients else None

@@ -74,5 +74,11 @@ def _control_groups(root: Path, controller: str) -> Iterator[Path]:
             _, controllers, name = line.split(":", 2)
             if not controllers or controller in controllers.split(","):
                 group = PurePosixPath(name.lstrip("/"))
-                for folder in (group, *group.parents):
-                    yield root / "sys/fs/cgroup" / controllers / folder
+                for mount in _mounts(root / "sys/fs/cgroup", controller if controllers else ""):
+                    yield from (mount / folder for folder in (group, *group.parents))
+
+
+def _mounts(top: Path, controller: str) -> list[Path]:
+    """Version 1 names a folder by its controllers, in any order. Version 2 has only the top."""
+    folders = top.glob(f"*{controller}*") if controller else ()
+    return [path for path in folders if controller in path.name.split(",")] or [top]

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -28,8 +29,11 @@ from nimcore.values.tables import Table, TableFinder
 MAX_LINE = 1 << 20
 _READ = 1 << 16
 _ECHOED = 200
-_SHORT_LINE = 40
+# A position within both has a short answer, which takes a quicker way.
+_SHORT_LINE, _SMALL_HEAP = 40, 1 << 64
 _MOVES_REMEMBERED = 1 << 19
+_MARKED = re.compile("[1-9][0-9]{0,2}(,[0-9]{3})+")
+_COMMA_IN_CELL = "A cell has a comma in it. Write numbers without, as in 1500."
 _FLAGS = ("false", "true")
 # While more lines wait, answers are written in bunches, of about what a pipe holds.
 _HELD_REPLIES, _HELD_SECONDS = 32, 0.02
@@ -90,8 +94,12 @@ class _JsonLines:
 
     def answer(self, line: str) -> str:
         game, given = self._game, _position(line)
-        if self._sum and len(line) < _SHORT_LINE and min(heaps := game.position(given)):
-            return sum_json(self._sum, self._source(game, (max(heaps),)), heaps, self._moves) + "\n"
+        if self._sum and len(line) < _SHORT_LINE:
+            heaps = game.position(given)
+            if min(heaps) and (largest := max(heaps)) < _SMALL_HEAP:
+                return (
+                    sum_json(self._sum, self._source(game, (largest,)), heaps, self._moves) + "\n"
+                )
         return answer_json(self._solve(given)) + "\n"
 
     def error(self, message: str, number: int, line: str) -> str:
@@ -185,6 +193,8 @@ def _position(line: str) -> str:
         with suppress(csv.Error):  # stray quotes stay, and the position's own error shows them
             (cells,) = csv.reader([line], delimiter=parting, strict=True, skipinitialspace=True)
             if any(cells[1:]) and any("," in cell for cell in cells):
-                raise BadInput("A cell has a comma in it. Write numbers without, as in 1500.")
+                raise BadInput(_COMMA_IN_CELL)
             line = ",".join(cells)
+    elif "\t" in line and "," in line and any(map(_MARKED.fullmatch, line.split("\t"))):
+        raise BadInput(_COMMA_IN_CELL)
     return line.rstrip(", \t")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
@@ -68,13 +68,15 @@ class Connections:
             raise BadInput(
                 f"{quoted(url)} is no server's address. Write it like http://127.0.0.1:8000."
             ) from None
-        self.url = f"{parts.scheme}://{host}{quote(parts.path.rstrip('/'), '/%')}"
+        self._root = quote(parts.path.rstrip("/"), "/%")
+        self.url = f"{parts.scheme}://{host}{self._root}"
         self.timeout = timeout
         self._open()
 
     def _open(self) -> None:
         self._pools = urllib3.PoolManager(timeout=self.timeout, maxsize=_OPEN_CONNECTIONS)
         self._pools.pool_classes_by_scheme = {"http": _PlainPool, "https": _SecurePool}
+        self._pool = self._pools.connection_from_url(self.url)
         self._process = os.getpid()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -82,6 +84,8 @@ class Connections:
 
     def close(self) -> None:
         self._pools.clear()
+        self._pool.close()
+        self._open()
 
     def json(self, route: str, query: dict[str, Any], body: bytes = b"") -> Any:
         return self._parse(self.request(route, query, body))
@@ -118,16 +122,22 @@ class Connections:
             raise TooLarge("That is too long to send to a server. Use a local store.")
         if self._process != os.getpid():  # a forked child would read its parent's replies
             self._open()
+        method, path = "POST" if body else "GET", f"/v1/{route}?{asked}"
+        options: dict[str, Any] = {
+            "body": body or None,
+            "headers": headers,
+            "retries": _RETRY,
+            "preload_content": is_whole,
+        }
         try:
-            reply = self._pools.urlopen(
-                "POST" if body else "GET",
-                f"{self.url}/v1/{route}?{asked}",
-                body=body or None,
-                headers=headers,
-                retries=_RETRY,
-                preload_content=is_whole,
+            # Finding the pool anew costs a tenth of a lookup, so only a redirect does that.
+            reply = self._pool.urlopen(
+                method, self._root + path, redirect=False, assert_same_host=False, **options
             )
-        except HTTPError as error:
+            if moved := reply.get_redirect_location():
+                reply.drain_conn()
+                reply = self._pools.urlopen(method, urljoin(self.url + path, moved), **options)
+        except (HTTPError, ValueError) as error:
             cause = getattr(error, "reason", error)
             raise self._unreachable(cause.__cause__ or cause) from error
         if reply.status in (502, 503, 504):

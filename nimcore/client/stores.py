@@ -67,8 +67,12 @@ class Client:
 
 def _answer(game: Game, record: dict[str, Any]) -> Answer:
     def read(text: str) -> Position:
-        return () if text == "0" and game.drops_empty else game.position(text)
+        if text == "0" and game.drops_empty:
+            return ()
+        # A sum of heaps needs no checks, which would take as long as the request.
+        return tuple(map(int, text.split(","))) if is_heaps else game.position(text)
 
+    is_heaps = game.is_sum and game.by_heap
     moves = [Move(move["to"], move["text"], read(move["to"])) for move in record["moves"]]
     grundy = None if record["grundy"] is None else int(record["grundy"])
     common = game.spec, record["position"], record["outcome"], grundy, moves, record["more_moves"]

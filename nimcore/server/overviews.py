@@ -14,7 +14,7 @@ from nimcore.render.records import LARGEST_JSON_INTEGER
 from nimcore.server import limits
 from nimcore.server.lanes import Budget
 from nimcore.server.questions import Query
-from nimcore.server.replies import SETTLED, json_reply
+from nimcore.server.replies import CHANGING, SETTLED, json_reply
 from nimcore.server.routes import FROM, GAME, UPTO, parameter, route
 from nimcore.server.schemas import COUNT, FLAG, TEXT, VALUE, fields, list_of, named
 from nimcore.values.tables import Table
@@ -72,7 +72,9 @@ def overview(query: Query) -> Response:
         raise BadInput("The parameter columns is 0. Give 1 or more.")
     query.enter_bulk_lane()
     table = query.table(game, [box[0][-1]])
-    return json_reply(_columns(table, box[0], columns, query.budget), SETTLED)
+    record = _columns(table, box[0], columns, query.budget)
+    # A period, once proved, makes sampled extremes exact.
+    return json_reply(record, SETTLED if record["exact"] else CHANGING)
 
 
 @route(

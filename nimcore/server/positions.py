@@ -13,7 +13,7 @@ from nimcore.render.lines import answer_json
 from nimcore.server import limits
 from nimcore.server.lanes import Budget
 from nimcore.server.questions import Query
-from nimcore.server.replies import SETTLED, json_reply, reply
+from nimcore.server.replies import CHANGING, SETTLED, json_reply, reply
 from nimcore.server.routes import GAME, parameter, route
 from nimcore.server.schemas import (
     COUNT,
@@ -58,7 +58,12 @@ def lookup(query: Query) -> Response:
         budget.leave_loop()
     quotients = query.catalog.library(budget).quotient_for if game.is_misere else None
     found = answer(game, position, query.table, most, budget.watch, quotients=quotients)
-    return reply(answer_json(found), "application/json", SETTLED)
+    # A new table may give a value that a search did not, or moves that it gave up on or in
+    # another order.
+    is_final = game.is_sum or (game.value_kind is not CHANCE and game.formula(position) is not None)
+    is_cut_short = found.more_moves and len(found.moves) < most
+    cache = SETTLED if is_final and not is_cut_short else CHANGING
+    return reply(answer_json(found), "application/json", cache)
 
 
 @route("/v1/moves", "Legal moves.", named("Moves", fields(_LISTED)), *_ASKED, _TO, name="moves")

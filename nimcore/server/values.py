@@ -19,7 +19,7 @@ from nimcore.render.ranges import array_json, json_head, narrowed
 from nimcore.server import limits
 from nimcore.server.lanes import Budget
 from nimcore.server.questions import Query, check_name, read_format, read_game
-from nimcore.server.replies import SETTLED, reply
+from nimcore.server.replies import CHANGING, SETTLED, reply
 from nimcore.server.routes import FROM, GAME, UPTO, parameter, route
 from nimcore.server.schemas import (
     BINARY,
@@ -88,7 +88,9 @@ def value_range(query: Query) -> Response:
     except NotKnown as unknown:
         values, invalid = _by_formula(game, product(*box), query.budget, unknown)
         values = values.reshape([len(axis) for axis in box])
-    return _values_reply(json_head(game, box), values, invalid, form, SETTLED)
+    # A table that grows may widen its type, and with it the value that marks no position.
+    cache = SETTLED if form == "json" else CHANGING
+    return _values_reply(json_head(game, box), values, invalid, form, cache)
 
 
 @route(

@@ -128,6 +128,16 @@ def test_a_table_past_a_containers_memory(cli, old, monkeypatch):
             3,
             2048,
         ),
+        (
+            "3:blkio,memory:/\n2:cpuacct,cpu:/\n1:cpuset:/",
+            {
+                "cpu,cpuacct/cpu.cfs_quota_us": "200000",
+                "cpu,cpuacct/cpu.cfs_period_us": "100000",
+                "memory/memory.limit_in_bytes": "512",
+            },
+            2,
+            512,
+        ),
     ],
 )
 def test_a_containers_quotas(tmp_path, monkeypatch, groups, files, cores, memory):

@@ -131,3 +131,14 @@ def test_large_heaps_in_a_stream_get_the_answers_of_lookup(cli, game, largest, m
     printed = cli("lookup", game, "-", "--moves", moves, stdin=lines).stdout.splitlines()
     expected = [nimcore.lookup(game, heaps, moves).record() for heaps in positions]
     assert list(map(json.loads, printed)) == expected
+
+
+@pytest.mark.parametrize("form", ["json", "csv"])
+def test_long_positions_get_fewer_moves_and_the_stream_goes_on(cli, monkeypatch, form):
+    monkeypatch.setattr("nimcore.answers.positions.MOST_DIGITS", 100_000)
+    lines = ["1e99," * 200 + "7", "1e3999", "1e999," * 200 + "7", "1,500\t2", "3"]
+    arguments = "lookup", "kayles", "-", "--moves", 10**6, "--format", form
+    replies = cli(*arguments, stdin="\n".join(lines)).stdout.splitlines()[-5:]
+    assert all("win" in reply and "true" in reply and len(reply) < 400_000 for reply in replies[:2])
+    assert "more than 100,000 digits" in replies[2] and "has a comma" in replies[3]
+    assert "win" in replies[4]

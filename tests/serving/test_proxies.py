@@ -51,6 +51,17 @@ def test_a_redirect_keeps_the_method_and_the_body(status):
     assert seen[0][:2] == (["POST", "/new"], b"[7]")
 
 
+def test_a_relative_redirect_of_a_download_and_an_endless_one():
+    moved = b"HTTP/1.1 308 Moved\r\nLocation: ../v2/file\r\nContent-Length: 5\r\n\r\nmoved"
+    with proxy(moved, FINE, *[moved] * 9) as (url, seen):
+        connections = Connections(f"{url}/nim", 5)
+        with connections.stream("file", {}, {}) as reply:
+            assert reply.read() == b'{"a": 1}'
+        with pytest.raises(nimcore.StoreError, match="too many redirects"):
+            connections.json("table", {})
+    assert [request[0][1] for request in seen[:2]] == ["/nim/v1/file?", "/nim/v2/file"]
+
+
 def test_early_hints_are_skipped_and_replies_stay_in_step():
     with proxy(HINTS + HINTS + FINE, HINTS + FINE.replace(b"1}", b"2}")) as (url, seen):
         connections = Connections(url, 5)
