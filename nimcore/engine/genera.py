@@ -33,7 +33,7 @@ def genus(
 ) -> list[Genus]:
     """The genus of each of the heaps 0 to `upto`, and whether it is tame.
 
-    It gives up after `time`, by default about 30 s of work. Then `NotKnown` says how far it got,
+    It gives up after `time`, by default under a minute of work. Then `NotKnown` says how far it got,
     or with `strict=False` the list stops short. The store is only read, for the normal values.
     """
     game, rules = misere_heap_game(game)

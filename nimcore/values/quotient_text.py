@@ -17,7 +17,7 @@ def quotient_text(record: dict[str, Any], period: Period | None) -> str:
     generators = [f"{name} (heap {heap})" for name, heap in record["generators"].items()]
     lines = [
         f"{record['game']}: the quotient of {scope} has order {record['order']:,}, with {losing}.",
-        f"Proved: {period}." if period else "No period is proved, so larger heaps are not known.",
+        f"Proved: {period}." if period else "These heaps prove no period.",
         "",
         listed("Generators", generators),
         listed("Relations", record["relations"]),

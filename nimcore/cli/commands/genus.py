@@ -19,7 +19,7 @@ def command(game: str, upto: str, form: str, **given: Any) -> None:
 
     4^146 is a normal value of 4, and misère values of 1, 4, 6, 4, 6, ... beside 0, 1, 2, ... Nim
     piles of 2. A heap is tame if it and all that it can lead to have the genus of a position of
-    Nim. Without --time it gives up after about 30 s of work, with exit status 3.
+    Nim. Without --time it gives up in under a minute, with exit status 3.
 
     \b
     Example:
