@@ -4,11 +4,12 @@ from typing import Any
 
 from nimcore.answers import DEFAULT_MOVES, Answer
 from nimcore.base.sizes import Size, Sizes
-from nimcore.engine import computing, lookups
+from nimcore.engine import computing, lookups, quotients
 from nimcore.games import Game
 from nimcore.hunts import Hunt, hunt
 from nimcore.storage.folder import Folder
 from nimcore.theory.periods import Period
+from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
 
 
@@ -25,6 +26,9 @@ class Store(Folder):
         self, game: str | Game, upto: Size = computing.DEFAULT_PERIOD_UPTO, **options: Any
     ) -> Period | None:
         return computing.period(game, upto, store=self, **options)
+
+    def quotient(self, game: str | Game, upto: Size | None = None, **options: Any) -> Quotient:
+        return quotients.quotient(game, upto, store=self, **options)
 
     def hunt(self, game: str | Game, upto: Size | None = None, **options: Any) -> Hunt:
         return hunt(game, upto, store=self, **options)

@@ -33,8 +33,8 @@ def genus(
 ) -> list[Genus]:
     """The genus of each of the heaps 0 to `upto`, and whether it is tame.
 
-    It gives up after `time`, by default under a minute of work. Then `NotKnown` says how far it got,
-    or with `strict=False` the list stops short. The store is only read, for the normal values.
+    It gives up after `time`, by default in under a minute. Then `NotKnown` says how far it got, or
+    with `strict=False` the list stops short. The store is only read, for the normal values.
     """
     game, rules = misere_heap_game(game)
     last, supply = size(upto, "last heap"), Supply(store)

@@ -91,7 +91,7 @@ def test_without_its_rules_a_quotient_gives_outcomes_and_says_what_it_lacks():
             work(spec, 500)
 
 
-def test_the_text_is_the_published_presentation(cli):
+def test_the_text_gives_generators_relations_and_classes(cli):
     text = " ".join(cli("quotient", "kayles").stdout.split())
     assert "order 40, with 9 losing classes. Proved: preperiod 71, period 12." in text
     assert "Generators: a (heap 1), b (heap 2), c (heap 5), d (heap 9), e (heap 12)," in text

@@ -19,7 +19,7 @@ def command(game: str, form: str, **given: Any) -> None:
 
     It builds the misère quotient into the store, heap by heap, until its period is proved. The
     exit status is 3 if none is. A quotient may be infinite, so without --time it gives up after
-    about 30 s of work. Run it again to go on.
+    about 30 s of work. It keeps what it has reached, and the next run goes on from there.
 
     \b
     Example:
