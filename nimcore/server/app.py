@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from nimcore.errors import NimcoreError
@@ -62,11 +62,13 @@ def create_app(
         allow_headers=("Range", "If-Range", "If-Match", "If-None-Match"),
         expose_headers=("ETag", "Content-Range", "Accept-Ranges", "Nimcore-Invalid"),
     )
-    return Starlette(
+    app = Starlette(
         routes=routes,
         middleware=[cors] if origins else [],
         exception_handlers={HTTPException: _no_route, Exception: _failure},
     )
+    app.router.redirect_slashes = False
+    return app
 
 
 async def _counted(path: str, catalog: Catalog, lanes: Lanes, request: Request) -> Response:
@@ -120,6 +122,11 @@ def _page_file(name: str, request: Request) -> Response:
 
 async def _no_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
+    path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    if error.status_code == 404 and path.endswith("/") and path[:-1] in ROUTES:
+        # A relative address, since only a proxy knows the scheme, the host and the prefix.
+        query = request.scope["query_string"].decode("latin-1")
+        return RedirectResponse(f"../{path.split('/')[-2]}{'?' * bool(query)}{query}")
     response = error_reply(f"{error.detail}. /v1/openapi.json lists the routes.", error.status_code)
     response.headers.update(error.headers or {})
     return response

@@ -36,9 +36,8 @@ from nimcore.values.quotients import Quotient
 
 Record: TypeAlias = dict[str, Any]
 
-_COMMAND = re.compile(
-    r"nimcore [a-z]+ (?:'[^']*'|\S+) --upto [^\s)]*[^\s).,]|nimcore quotient (?:'[^']*'|\S+)"
-)
+# A suggested command ends its message.
+_COMMAND = re.compile(r"(?<=: )nimcore [a-z]+ (?:'[^']*'|\S+)(?: --[a-z]+ \S+)*$")
 
 
 class Catalog:

@@ -106,7 +106,8 @@ def _respond(request: Request, body: _Body, name: str) -> Response:
     if _names(request.headers.get("if-none-match", "").replace("W/", ""), tag):
         return Response(status_code=304, headers=headers)
     wanted = None
-    if request.headers.get("if-range", tag) == tag:
+    # RFC 9110 defines ranges for GET alone.
+    if request.method == "GET" and request.headers.get("if-range", tag) == tag:
         wanted = _byte_range(request.headers.get("range", ""), length)
     if wanted is None:
         wanted, code = range(length), 200

@@ -44,6 +44,8 @@ def description() -> Schema:
             "description": f"Sprague-Grundy tables of impartial games. Limits: {in_words}.",
             "x-limits": stated,
         },
+        # Relative to this document, so that it holds behind a proxy's path prefix too.
+        "servers": [{"url": ".."}],
         "paths": paths,
         "components": {"schemas": NAMED},
     }

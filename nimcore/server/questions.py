@@ -86,7 +86,7 @@ class Query:
 
     def position(self, game: Game, name: str = "position") -> Position:
         text, advice = self.text(name), "Use the `nimcore` command for larger positions."
-        limits.check(len(text.replace(",", " ").split()), limits.POSITION_PARTS, "parts", advice)
+        limits.check(_parts(text), limits.POSITION_PARTS, "parts", advice)
         position = game.position(text)
         digits = sum(map(limits.digits, position))
         limits.check(digits, limits.POSITION_DIGITS, "digits in one position", advice)
@@ -94,7 +94,7 @@ class Query:
 
     def cell(self, game: Game, name: str) -> tuple[int, ...]:
         text = self.text(name)
-        limits.check(len(text.replace(",", " ").split()), limits.AXES, "piles", _TOO_MANY_AXES)
+        limits.check(_parts(text), limits.AXES, "piles", _TOO_MANY_AXES)
         return game.indices(text)
 
     def box(self, game: Game) -> Box:
@@ -111,6 +111,10 @@ class Query:
         piles = positive(self.text("piles"), "number of piles")
         limits.check(piles, limits.AXES, "piles", _TOO_MANY_AXES)
         return piles
+
+
+def _parts(text: str) -> int:
+    return len(text.replace(",", " ").replace(";", " ").split())
 
 
 def read_game(spec: str) -> Game:

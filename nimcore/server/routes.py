@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from starlette.responses import Response
 
+from nimcore.server import limits
 from nimcore.server.questions import Query
 from nimcore.server.schemas import COUNT, ERROR, TEXT, Schema, content
 from nimcore.storage.holdings import KINDS
@@ -68,7 +69,8 @@ def parameter(name: str, meaning: str, example: str = "", schema: Schema = TEXT)
 
 
 GAME = parameter("game", "A spec, in any spelling.", "kayles")
-PILES = parameter("piles", "Picks a table by its number of axes.", schema=COUNT)
+_AXES = COUNT | {"minimum": 1, "maximum": limits.AXES}
+PILES = parameter("piles", "Picks a table by its number of axes.", schema=_AXES)
 KIND = parameter(
     "kind", "Default: the table, or else the hunt or quotient.", schema={"enum": list(KINDS)}
 )

@@ -1,4 +1,5 @@
 import errno
+import itertools
 import json
 import os
 import sys
@@ -166,3 +167,14 @@ def test_no_file_is_replaced_while_it_is_mapped(monkeypatch):
         nimcore.compute("nim", (upto, upto))
     assert nimcore.period("sub:1,3,4").period == 7
     assert nimcore.compute("sub:1,3,4", 10**4).upto == 10**4
+
+
+def test_a_disk_without_locks_is_an_error_and_no_wait(monkeypatch):
+    def refuse(*_):
+        assert next(tries) < 5, "it keeps trying"
+        raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
+
+    tries = itertools.count()
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    with pytest.raises(nimcore.StoreError, match="No locks"):
+        nimcore.compute("sub:1,2", 10)
