@@ -211,6 +211,8 @@ class _Sums(Source):
         return self.select((slice(start, stop),))
 
     def select(self, index: tuple[Any, ...]) -> Values:
+        if len(index) == len(self.shape) and not any(isinstance(part, slice) for part in index):
+            return self.take(index)  # an axis may be too long to number
         if not all(isinstance(part, int | slice) for part in index):
             return super().select(index)
         total: Any = 0
