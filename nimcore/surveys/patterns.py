@@ -41,7 +41,8 @@ def families_of(pattern: str | Game) -> list[SetFamily]:
     """The families of `subsets:1-10` or `sub:a,2a+1:a=1-9`. Any other pattern has none."""
     if not isinstance(pattern, str):
         return []
-    head, members, *options = (part.strip() for part in f"{plain(pattern)}:".split(":"))
+    parts = re.split(":|[,;](?= *[a-z] *=)", f"{plain(pattern)}:")
+    head, members, *options = (part.strip() for part in parts)
     pairs = [option.partition("=") for option in options if "=" in option]
     settings = [(name.strip(), numbers.strip()) for name, _, numbers in pairs]
     is_lettered = head in ("sub", "subtraction") and settings and not members.startswith("@")

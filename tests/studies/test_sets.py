@@ -92,7 +92,7 @@ def test_a_set_has_one_row_however_often_it_is_named():
     assert [row.game for row in nimcore.survey(patterns, 300)] == list(specs)
     patterns.remove("0.77")
     assert sum(record.sets for record in nimcore.survey(patterns, records=True)) == len(specs) - 1
-    assert len(nimcore.survey("sub:a,b:a=1-4:b=1-4", distinct=True)) == 10
+    assert len(nimcore.survey("sub:a,b:a=1-4, b=1-4", distinct=True)) == 10
 
 
 def test_many_listed_sets_go_through_the_kernels_too(monkeypatch):
