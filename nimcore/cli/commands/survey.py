@@ -1,13 +1,13 @@
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from nimcore.base.outputs import write_output
+from nimcore.base.outputs import STDOUT, write_output
 from nimcore.cli import options, statuses
 from nimcore.cli.output import progress_bar, rows_target
 
@@ -55,15 +55,15 @@ def command(
     # Dask logs tracebacks for a lost cluster, which the survey reports in a line.
     logging.getLogger("distributed.client").disabled = True
     path, form = rows_target(output, form)
-    tally, text = render.Tally(), ""
-    with _progress() as progress:
+    tally, fills_screen = render.Tally(), False
+    with _progress(lambda: fills_screen) as progress:
         surveyor = Surveyor(patterns, resume=not fresh, progress=progress, **given)
         if records:
-            best = surveyor.records()
-            text = render.records_text(best, form)
+            text = render.records_text(best := surveyor.records(), form)
         elif form in render.WHOLE_FORMS or surveyor.is_short:
             text = render.survey_text(tally.add(surveyor.whole()), form)
         else:
+            text, fills_screen = "", path is STDOUT and sys.stdout.isatty()
             with closing(surveyor.batches()) as batches:
                 pieces = render.survey_pieces(map(tally.add, batches), surveyor.columns, form)
                 write_output(path, map(str.encode, pieces))
@@ -77,7 +77,7 @@ def command(
 
 
 @contextmanager
-def _progress() -> "Iterator[Progress]":
+def _progress(is_silent: Callable[[], bool]) -> "Iterator[Progress]":
     """A bar on a terminal, and else a line now and then."""
     told = monotonic()
 
@@ -88,4 +88,4 @@ def _progress() -> "Iterator[Progress]":
             told = monotonic()
 
     with progress_bar("survey", " games") as bar:
-        yield bar or log
+        yield lambda done, wanted: is_silent() or (bar or log)(done, wanted)
