@@ -26,6 +26,7 @@ _MOST_LINES_IN_A_CELL = 100
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # The detector needs a few characters to go on, so a shorter file is shown to it several times.
 _LEAST_SAMPLE, _MOST_SAMPLE = 32, 1 << 25
+_CONTROLS = bytes.maketrans(bytes(range(1, 32)), b" " * 31)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _INVISIBLE = re.compile("[\ufeff\u200b\x1a]")
 # A spreadsheet's #N/A or #REF! is a spoilt cell, and PARI's `%1 = ` a result, not a comment.
@@ -115,8 +116,8 @@ def _decoded(file: File) -> io.TextIOWrapper:
             f"{file_name(file)} has more than {MAX_FILE_BYTES:,} bytes, the most that nimcore "
             "reads as text. Split it into parts."
         )
-    # Padding, and the mark with which DOS ends a file, are no part of the text.
-    sample = raw[:_MOST_SAMPLE].partition(bytes(4))[0].replace(b"\x1a", b" ")
+    # Padding, a terminal's colours and the mark with which DOS ends a file tell no encoding.
+    sample = raw[:_MOST_SAMPLE].partition(bytes(4))[0].translate(_CONTROLS)
     sample *= 1 + _LEAST_SAMPLE // (len(sample) + 1)
     encoding = detect(sample, include_encodings=_ENCODINGS, max_bytes=_MOST_SAMPLE)["encoding"]
     if encoding is None or raw.startswith(_WORKBOOKS):

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nimcore.base.arrays import Values
 from nimcore.games import Game
 from nimcore.games.kinds import OUTCOME
-from nimcore.studies.listings import Listing
+from nimcore.studies.listings import ABSENT, Listing
 
 # Fewer numbers than this look like anything by chance.
 _FEWEST = 4
@@ -32,6 +32,8 @@ def lookalike(game: Game, listing: Listing, values_at: Callable[[Values], Values
     if len(theirs) < _FEWEST:
         return None
     ours = values_at(heaps)
+    if np.mean((theirs == ABSENT) & (ours != ABSENT)) > 0.5:
+        return "heaps whose cells for the value are empty"
     wrong = ours != theirs
     if found := _other_kind(game, ours, theirs):
         return found

@@ -92,6 +92,8 @@ def _from_lines(lines: list[Line], rest: Iterator[Line]) -> Listing:
     if any(map(is_labelled, lines)) and not (is_pairs and data[2:]):
         start = min(first, next(at for at, line in enumerate(lines) if is_labelled(line)))
         return _from_labels(lines[start:], rest)
+    if first and not is_pairs and HEAP_NAME.fullmatch(column_name(lines[first - 1].text)):
+        raise lines[first - 1].error("it names a column of heaps, and none of values. Add that.")
     for line in lines[:first][:_MOST_NOTES]:
         tell(line.error("taken as a title."))
     if not data:

@@ -253,6 +253,8 @@ ZEROS = [heap for heap, value in enumerate(DAWSON) if not value]
         ("0.77", joined(" ", KAYLES[72:84]), "the values from heap"),
         ("0.77", rows("{} {} "), "heaps and values"),
         ("0.77", f"{joined(' ', range(100))}\n{joined(' ')}", "heaps and values"),
+        ("0.77", "heap,value\n" + rows("{},\n"), "are empty"),
+        ("0.77", "heap\n" + rows("{}\n"), "a column of heaps"),
         ("0.77", "1 2 3 5 11 15 27", "rising numbers"),
         ("0.77", f"a: {joined(' ')}\nb: {joined(' ', DAWSON)}", "a second list"),
     ],
@@ -271,7 +273,17 @@ def test_another_games_values_are_a_difference(compare, code):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
-    "text", ["0", "0 ", "0,1,2,… ", "# ©\n0 0\n", "0\u00a00\n1\u00a01\n", "1\u00a0500;4", "0,1\x1a"]
+    "text",
+    [
+        "0",
+        "0 ",
+        "0,1,2,… ",
+        "# ©\n0 0\n",
+        "0\u00a00\n1\u00a01\n",
+        "1\u00a0500;4",
+        "0,1\x1a",
+        "0 # \x1b[0m",
+    ],
 )
 def test_a_few_characters_with_an_odd_one(compare, text, encoding):
     assert compare(text, encoding=encoding).equal
