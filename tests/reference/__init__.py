@@ -27,3 +27,9 @@ def check_values(record, values):
         assert np.bincount(covered[1:]).tolist() == record["histogram"]
     if "losing" in record:
         assert np.flatnonzero(covered == 0).tolist() == record["losing"]
+
+
+def sequence(name):
+    """The published terms of one of `sequences.json`."""
+    records = json.loads((Path(__file__).parent / "sequences.json").read_text("utf-8"))
+    return next(record["terms"] for record in records if record["name"].startswith(name))

@@ -21,7 +21,7 @@ from nimcore.kernels.runtime.method import Layout
 
 # Python repeats the first cells, the last of each slice, and a spread of the others: a few at
 # least, and more while that takes no more than this share of the slice's time.
-_FIRST_CELLS, _FEWEST_SPREAD, _MOST_SPREAD, _SHARE = 64, 2, 256, 0.05
+_FIRST_CELLS, _FEWEST_SPREAD, _MOST_SPREAD, _SHARE = 32, 2, 256, 0.05
 _PLAIN = "or leave out `compiled = True`"
 
 _loops: dict[tuple[str, tuple[int, ...]], Loop] = {}
@@ -38,7 +38,7 @@ class CompiledRules(RulesMethod):
             if (key := (game.spec, order)) not in _loops:
                 _loops[key] = Loop(self.rules.options, order, game.is_misere)
         self._loop = _loops[key]
-        self._seen, self._examined = np.full(FEW_VALUES + 2, -1), 0
+        self._seen, self._examined = np.full(FEW_VALUES + 1, -1), 0
 
     def advance(self, values: Values, start: int, stop: int) -> int:
         began = running_time()
@@ -50,15 +50,18 @@ class CompiledRules(RulesMethod):
     def loop(self, values: Values, start: int, stop: int) -> int:
         # The loop itself gives no value that its scratch has no room for.
         largest = int(values[self._examined : start].max(initial=0))
-        if largest >= len(self._seen) - 2:
-            self._seen = np.full((1 << largest.bit_length()) + 2, -1)
-        given = self.given(start)
+        if largest >= len(self._seen) - 1:
+            self._seen = np.full((1 << largest.bit_length()) + 1, -1)
         try:
-            reached = self._loop.fill(values, range(start, stop), given, self._shape, self._seen)
+            reached = self._loop.fill(values, range(start, stop), self._shape, self._seen)
         except MemoryError:
             raise
         except Exception as error:
-            raise self._failure(int(self._seen[-1]), error) from error
+            if stop - start == 1:
+                raise self._failure(start, error) from error
+            middle = (start + stop) // 2  # to find the cell that raised it
+            reached = self.loop(values, start, middle)
+            return reached if reached < middle else self.loop(values, middle, stop)
         self._examined = reached
         if reached < stop and self.layout is None:
             self._compare(reached)

@@ -21,26 +21,34 @@ from nimcore.kernels.runtime.method import Layout
 # `known` has a list within a list for each axis, and None in a cell that is not yet filled.
 # A negative index would count from the end, and any other wrong one raises an error.
 _LOOP = """
-def loop(options, known, row, start, stop, widest, {outer}):
+def loop(options, known, row, start, stop, widest, bits, settled, {outer}):
     try:
         for last in range(start, stop):
-            seen = set()
-{reading}
-            if None in seen:
-                return last
-{settling}
+{body}
             row[last] = value
     except (TypeError, ValueError, IndexError):
         return last
     return stop
 """
-_READING = """
+# While the values are few, a number has a bit for each, and indexes the answer.
+_FEW_VALUES = 12
+_WITH_BITS = """
+seen = 0
+for {names} in options({given}):
+    if {negative}:
+        return last
+    seen |= bits[{value}]
+value = settled[seen]
+"""
+_WITH_SET = """
+seen = set()
 for {names} in options({given}):
     if {negative}:
         return last
     seen.add({value})
 """
 _ANY_HEAPS = """
+seen = set()
 for option in options(last):
     if type(option) is not tuple:
         if option < 0:
@@ -58,10 +66,12 @@ _MEX = """
 value = 0
 while value in seen:
     value += 1
-if value > widest:
+if value > widest or None in seen:
     return last
 """
-_MISERE = "value = 1 if 0 in seen or not seen else 0"
+_BITS = [1 << value for value in range(_FEW_VALUES)]
+_MEXES = [(~seen & seen + 1).bit_length() - 1 for seen in range(1 << _FEW_VALUES)]
+_MISERE_OUTCOMES = [1, 1, 0, 1]
 
 
 @cache
@@ -72,21 +82,19 @@ def _loops(is_sum: bool, axes: tuple[int, ...], is_misere: bool) -> list[Callabl
     parts = [f"part{axis}" for axis in range(len(axes))]
     whole = "known" + "".join(f"[part{axis}]" for axis in axes)
 
-    def reading(names: str, value: str) -> str:
+    # What an option is unpacked into, and its value.
+    shapes = {} if outer else {"part0": whole}
+    adds = is_sum and not is_misere
+    shapes |= {"one,other": "known[one] ^ known[other]"} if adds else {f"{','.join(parts)},": whole}
+    bodies = []
+    for names, value in shapes.items():
         negative = " or ".join(f"{name} < 0" for name in names.split(",") if name)
-        return _READING.format(names=names, given=given, negative=negative, value=value)
-
-    readings = [] if outer else [reading("part0", whole)]
-    if is_sum and not is_misere:
-        readings += [reading("one,other", "known[one] ^ known[other]"), _ANY_HEAPS]
-    else:
-        readings.append(reading(f"{','.join(parts)},", whole))
+        for body in [_WITH_BITS] if is_misere else [_WITH_BITS, _WITH_SET + _MEX]:
+            bodies.append(body.format(names=names, given=given, negative=negative, value=value))
     loops = []
-    for text in readings:
-        pieces = {"reading": text, "settling": _MISERE if is_misere else _MEX}
-        pieces = {name: indent(piece, " " * 12) for name, piece in pieces.items()}
+    for body in bodies + [_ANY_HEAPS + _MEX] * adds:
         made: dict[str, Any] = {}
-        exec(_LOOP.format(outer=",".join(outer), **pieces), made)
+        exec(_LOOP.format(outer=",".join(outer), body=indent(body, " " * 12)), made)
         loops.append(made["loop"])
     return loops
 
@@ -106,11 +114,12 @@ class PythonRules(RulesMethod):
             row[first:last] = values[self._count :][: last - first].tolist()
             self._count += last - first
         options, widest = self.rules.options, np.iinfo(values.dtype).max
+        tables = _BITS, _MISERE_OUTCOMES if self.game.is_misere else _MEXES
         while self._count < stop:
             outer, row, first, last = self._row(self._count, stop)
             reached = first
             for loop in self._loops:
-                reached = loop(options, self._known, row, reached, last, widest, *outer)
+                reached = loop(options, self._known, row, reached, last, widest, *tables, *outer)
             cells = slice(self._count, self._count + reached - first)
             values.data[cells] = array(values.dtype.char, row[first:reached])
             self._count = cells.stop

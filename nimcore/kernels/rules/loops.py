@@ -18,62 +18,86 @@ Piles = tuple[int, ...]
 
 
 @inlined
-def _next_heap(heap: int, sizes: Piles, order: Piles) -> int:
-    return heap + 1
+def _heap_at(heap: int, axis: int, size: int) -> int:
+    return size
 
 
 @inlined
-def _next_piles(piles: Piles, sizes: Piles, order: Piles) -> Piles:
+def _piles_at(piles: Piles, axis: int, size: int) -> Piles:
+    return tuple_setitem(piles, axis, size)  # type: ignore[no-any-return]
+
+
+@inlined
+def _heap_row(heap: int, sizes: Piles, order: Piles, number: int, stop: int) -> tuple[Any, ...]:
+    return heap, 0, stop
+
+
+@inlined
+def _piles_row(piles: Piles, sizes: Piles, order: Piles, number: int, stop: int) -> tuple[Any, ...]:
+    """The piles of cell `number`, and the first cell of its row and of the next."""
+    rest = number
     for axis in order:
-        if piles[axis] + 1 < sizes[axis]:
-            return tuple_setitem(piles, axis, piles[axis] + 1)  # type: ignore[no-any-return]
-        piles = tuple_setitem(piles, axis, 0)
-    return piles
+        piles = tuple_setitem(piles, axis, rest % sizes[axis])
+        rest //= sizes[axis]
+    first = number - piles[order[0]]
+    return piles, first, min(first + sizes[order[0]], stop)
 
 
 def _loop(options: Any, order: Piles, is_misere: bool) -> Callable[..., int]:
-    following: Any = _next_piles if order else _next_heap
+    row: Any = _piles_row if order else _heap_row
+    moved: Any = _piles_at if order else _heap_at
+    fastest = order[0] if order else 0
 
     @inlined
-    def fill(
-        mode: int, item_size: int, first: Cell, stop: int, given: Any, limit: int, now: int
-    ) -> int:
-        values, scratch = first.values, first.scratch
-        for number in range(first.number, stop):
-            at(now, np.int64)[0] = number
-            cell = Cell(
-                mode, number, values, item_size, scratch, is_misere, first.sizes, first.strides
-            )
-            marks = options(cell, given)
-            if marks & MISSING:
-                return number
-            if is_misere:
-                value = marks & 1 | (marks == 0)
-            elif mode == FEW:
-                value = lowest_bit(~marks)
-            else:
-                value = 0
-                while at(scratch, np.int64)[value] == number:
-                    value += 1
-            if value >= limit:
-                return number
-            if item_size == 1:
-                at(values, np.uint8)[number] = value
-            elif item_size == 2:
-                at(values, np.uint16)[number] = value
-            else:
-                at(values, np.uint32)[number] = value
-            given = following(given, first.sizes, order)
+    def fill(mode: int, item_size: int, first: Cell, stop: int, given: Any, limit: int) -> int:
+        _, start, value, values, _, scratch, _, _, _, sizes, strides = first
+        while start < stop:
+            given, corner, end = row(given, sizes, order, start, stop)
+            for number in range(start, end):
+                column = number - corner
+                cell = Cell(
+                    mode,
+                    number,
+                    value,
+                    values,
+                    item_size,
+                    scratch,
+                    is_misere,
+                    fastest,
+                    column,
+                    sizes,
+                    strides,
+                )
+                marks = options(cell, moved(given, fastest, column))
+                if marks == MISSING and (mode == MANY or is_misere):  # else the mex is 64
+                    return number
+                if is_misere:
+                    value = marks & 1 | (marks == 0)
+                elif mode == FEW:
+                    value = lowest_bit(~marks)
+                else:
+                    value = 0
+                    while at(scratch, np.int64)[value] == number:
+                        value += 1
+                if value >= limit:
+                    return number
+                if item_size == 1:
+                    at(values, np.uint8)[number] = value
+                elif item_size == 2:
+                    at(values, np.uint16)[number] = value
+                else:
+                    at(values, np.uint32)[number] = value
+            start = end
         return stop
 
     @passing_kernel
-    def loop(first: Cell, stop: int, given: Any, limit: int, now: int) -> int:
+    def loop(first: Cell, stop: int, given: Any, limit: int) -> int:
         """Each mode is a constant in its own copy of the user's code."""
         if first.mode == LISTING:
             return options(first, given)  # type: ignore[no-any-return]
         if first.mode == FEW or is_misere:
-            return fill(FEW, 1, first, stop, given, FEW_VALUES, now)
-        return fill(MANY, first.item_size, first, stop, given, limit, now)
+            return fill(FEW, 1, first, stop, given, FEW_VALUES)
+        return fill(MANY, first.item_size, first, stop, given, limit)
 
     return loop
 
@@ -83,36 +107,29 @@ class Loop:
 
     def __init__(self, method: Any, order: Piles, is_misere: bool) -> None:
         translation, ones = Translation(), (1,) * len(order)
-        self._is_misere = is_misere
+        self._is_misere, self._given = is_misere, ones or 1
         try:
             self._loop = _loop(translation.options(method), order, is_misere)
-            self._loop(Cell(FEW, 0, 0, 1, 0, is_misere, ones, ones), 0, ones or 1, 0, 0)
+            self._loop(Cell(FEW, 0, 0, 0, 1, 0, is_misere, 0, 0, ones, ones), 0, self._given, 0)
         except MemoryError:
             raise
         except Exception as error:  # Numba's refusals are of many types
             raise BadInput(refusal(error, translation.codes)) from error
 
-    def fill(
-        self, values: Array, cells: range, given: Any, shape: tuple[Piles, Piles], seen: Array
-    ) -> int:
-        """Fill `cells`, the first of which holds the heap or piles `given`, as far as they go.
-
-        Returns the first cell that has a missing option, or a value that is not below the power
-        of two `len(seen) - 2`, as all earlier ones must be. The last of `seen` tells which cell
-        raised an error.
-        """
-        limit, address = len(seen) - 2, seen.ctypes.data
+    def fill(self, values: Array, cells: range, shape: tuple[Piles, Piles], seen: Array) -> int:
+        """Returns the first of `cells` that has a missing option, or a value that is not below
+        `len(seen) - 1`. That is a power of two, and all earlier values must be below it."""
+        limit, latest = len(seen) - 1, values.item(cells.start - 1) if cells.start else 0
         mode = FEW if limit <= FEW_VALUES and values.itemsize == 1 else MANY
-        memory = values.ctypes.data, values.itemsize, address
-        first = Cell(mode, cells.start, *memory, self._is_misere, *shape)
-        limit = min(limit, 1 << 8 * values.itemsize)
-        return self._loop(first, cells.stop, given, limit, address + seen.nbytes - 8)
+        memory = values.ctypes.data, values.itemsize, seen.ctypes.data
+        first = Cell(mode, cells.start, latest, *memory, self._is_misere, 0, 0, *shape)
+        return self._loop(first, cells.stop, self._given, min(limit, 1 << 8 * values.itemsize))
 
     def options(self, given: Any, shape: tuple[Piles, Piles], expected: int) -> list[Any] | None:
         """What the compiled rules yield, in about `expected` words; None if a heap is negative."""
         words = np.empty(expected, np.int64)
-        first = Cell(LISTING, len(words), 0, 1, words.ctypes.data, self._is_misere, *shape)
-        if (count := self._loop(first, 0, given, 0, 0)) & MISSING:
+        first = Cell(LISTING, len(words), 0, 0, 1, words.ctypes.data, self._is_misere, 0, 0, *shape)
+        if (count := self._loop(first, 0, given, 0)) == MISSING:
             return None
         if count > len(words):
             return self.options(given, shape, count)

@@ -1,13 +1,15 @@
 """What compiled rules do with each option, in place of yielding it.
 
 Each function takes the `marks` so far and gives them back with the option's. Nothing is read
-for an option that is not among the cells filled so far: `MISSING` is set instead.
+for an option that is not among the cells filled so far: the marks become `MISSING` for good.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import literal_unroll, types
+from numba.core import cgutils
 from numba.core.errors import TypingError
 from numba.extending import intrinsic, overload
 
@@ -18,8 +20,9 @@ from nimcore.kernels.runtime.compiling import inlined_with_lists as inlined
 FEW, MANY, LISTING = range(3)
 # FEW serves while the values, and so their XORs, are below this.
 FEW_VALUES = 32
-MISSING = 1 << 62
+MISSING = -1
 
+_HINT = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
 _INLINED = {"jit_options": {"forceinline": True}}
 _LISTS = types.UniTuple, types.List, types.ListType, types.Array, types.RangeType, types.Set
 
@@ -29,10 +32,15 @@ class Cell(NamedTuple):
 
     mode: int
     number: int  # in the order of filling; for LISTING, the words in the scratch
+    # The value of the cell before. Waiting for it to pass through memory would double the time.
+    latest: int
     values: int
     item_size: int
     scratch: int
     is_misere: bool
+    # For piles: the axis of a row, and the cell's place in its row.
+    fastest: int
+    column: int
     # Both are empty for heaps.
     sizes: tuple[int, ...]
     strides: tuple[int, ...]
@@ -56,6 +64,17 @@ def _alike(_: Any, parts: Any) -> Any:
     return wide(parts), lambda context, builder, _, args: context.cast(builder, *args, parts, wide)
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _mostly(_: Any, truth: Any) -> Any:
+    """`truth`, with a hint that keeps the other case out of the way."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        hint = builder.module.declare_intrinsic("llvm.expect", [args[0].type], _HINT)
+        return builder.call(hint, [args[0], cgutils.true_bit])
+
+    return truth(truth), emit
+
+
 @inlined
 def _value(cell: Cell, number: int) -> Any:
     if cell.item_size == 1:
@@ -75,18 +94,18 @@ def _marked(cell: Cell, marks: int, value: int) -> int:
 
 @inlined
 def _listed(cell: Cell, marks: int, word: Any) -> int:
-    if marks < cell.number:
+    if 0 <= marks < cell.number:
         at(cell.scratch, np.int64)[marks] = word
-    return marks + 1
+    return marks + (marks != MISSING)
 
 
 @inlined
 def _one_heap(cell: Cell, marks: int, heap: Any) -> int:
     if cell.mode == LISTING:
-        return _listed(cell, marks, heap) if heap >= 0 else marks | MISSING
-    if np.uint64(heap) >= np.uint64(cell.number):
-        return marks | MISSING
-    return _marked(cell, marks, _value(cell, heap))
+        return _listed(cell, marks, heap) if heap >= 0 else MISSING
+    if _mostly(np.uint64(heap) < np.uint64(cell.number - 1)):
+        return _marked(cell, marks, _value(cell, heap))
+    return _marked(cell, marks, cell.latest) if _mostly(heap == cell.number - 1) else MISSING
 
 
 @inlined
@@ -104,25 +123,33 @@ def _sum_of_heaps(cell: Cell, marks: int, parts: Any) -> int:
     value = largest = left = 0
     for given in parts:
         heap: Any = np.int64(given)
-        if np.uint64(heap) >= np.uint64(cell.number):
-            return marks | MISSING
+        if not _mostly(np.uint64(heap) < np.uint64(cell.number)):
+            return MISSING
         value ^= _value(cell, heap)
         largest, left = max(largest, heap), left + (heap > 0)
     if cell.is_misere:  # outcomes do not add
-        return marks | MISSING if left > 1 else _marked(cell, marks, _value(cell, largest))
+        return MISSING if left > 1 else _marked(cell, marks, _value(cell, largest))
     return _marked(cell, marks, value)
 
 
 def _whole_position(cell: Cell, marks: int, parts: Any) -> int:
     if len(parts) != len(cell.sizes):
-        return marks | MISSING
-    number = 0
-    for axis, given in enumerate(parts):
-        pile: Any = np.int64(given)
-        if np.uint64(pile) >= np.uint64(cell.sizes[axis]):
-            return marks | MISSING
-        number += pile * cell.strides[axis]
-    return _marked(cell, marks, _value(cell, number)) if number < cell.number else marks | MISSING
+        return MISSING
+    # With no branch in this part, LLVM finds the option's row once for a whole row of cells.
+    row, is_inside = 0, True
+    for axis in range(len(cell.sizes)):
+        pile: Any = np.int64(parts[axis]) * (axis != cell.fastest)
+        is_inside &= bool(np.uint64(pile) < np.uint64(cell.sizes[axis]))
+        row += pile * cell.strides[axis]
+    column: Any = np.int64(parts[cell.fastest])
+    own_row = cell.number - cell.column
+    room = min(max((own_row - row) * is_inside, 0), cell.sizes[cell.fastest])  # all, or none
+    if _mostly(np.uint64(column) < np.uint64(room)):
+        return _marked(cell, marks, _value(cell, row + column))
+    if not _mostly(is_inside & (row == own_row) & (np.uint64(column) < np.uint64(cell.column))):
+        return MISSING
+    is_latest = column == cell.column - 1
+    return _marked(cell, marks, cell.latest if is_latest else _value(cell, row + column))
 
 
 def _looked_up(cell, marks, parts):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
@@ -155,9 +182,9 @@ def _mark_for(cell: Any, marks: Any, option: Any) -> Any:
             return lambda cell, marks, option: _several(cell, marks, (np.int64(option),))
         return lambda cell, marks, option: _one_heap(cell, marks, np.int64(option))
     if isinstance(option, types.BaseTuple):
-        if not len(option):
+        if not len(option) and not _has_piles(cell):
             return lambda cell, marks, option: _several(cell, marks, range(0))
-        if all(isinstance(part, types.Integer) for part in option):
+        if len(option) and all(isinstance(part, types.Integer) for part in option):
             return lambda cell, marks, option: _several(cell, marks, _alike(option))
     elif isinstance(option, _LISTS) and isinstance(option.iterator_type.yield_type, types.Integer):
         return lambda cell, marks, option: _several(cell, marks, option)
@@ -177,7 +204,7 @@ def _mark_all_for(cell: Any, marks: Any, options: Any) -> Any:
         return marks
 
     if isinstance(options, types.NoneType):
-        return lambda cell, marks, options: marks | MISSING
+        return lambda cell, marks, options: MISSING
     if isinstance(options, types.Tuple):
         return each_kind if len(options) else lambda cell, marks, options: marks
     return each
