@@ -73,6 +73,8 @@ def legal_moves(query: Query) -> Response:
     position = query.position(game)
     if not game.playable:
         raise BadInput(f"A turn of {game} is more than a move, so it has no list of moves.")
+    if game.argument is None:  # a large set's members come from its table
+        query.catalog.library(query.budget).table(game)
     if "to" in query:
         found = game.move_between(position, query.position(game, "to"), query.budget.watch)
         listed = [found] if found else []

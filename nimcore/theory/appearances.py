@@ -58,7 +58,7 @@ def apparent_period(values: Values) -> Apparent | None:
 def near_shifts(values: Values) -> list[Near]:
     """The shifts under which the later half agrees best with itself, the best first."""
     later = values[len(values) // 2 :]
-    scores, found = _scores(later[-_WINDOW:]), []
+    scores, found = _scores(later[-_WINDOW:]), list[Near]()
     while len(found) < MOST_NEAR and scores.max(initial=0) > 0:
         shift = int((scores >= scores.max() * (1 - _BETTER)).argmax())
         multiples = scores[shift::shift]

@@ -1,10 +1,12 @@
 """Single heaps by the definition, for a game that has no kernel."""
 
+from collections.abc import Sequence
+
 from nimcore.games import Game
 from nimcore.games.heaps import single_heap_rules
 
 
-def next_value(game: Game, known: list[int]) -> int:
+def next_value(game: Game, known: Sequence[int]) -> int:
     """The value of the heap that follows the `known` ones."""
     heap, kind, options = len(known), game.value_kind, []
     rules = single_heap_rules(game)

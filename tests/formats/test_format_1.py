@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import subprocess
 import sys
 from functools import cache
 from pathlib import Path
@@ -135,6 +136,14 @@ def test_a_finished_hunt_keeps_its_proof(old):
 def test_a_users_rules_find_their_tables(old):
     for game, upto in (Dividing(2), 60), (Misere(Dividing(2)), 12), (Pouring(), (5, 5)):
         assert old.load(game).upto == upto
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a fingerprint covers bytecode")
+def test_rules_that_hold_built_in_games_keep_their_fingerprints():
+    """In a new process, since a game that has been used may have cached more."""
+    command = [sys.executable, "-m", "tests.formats.holding"]
+    printed = subprocess.check_output(command, cwd=FILES.parents[2], text=True)
+    assert printed == FILES.with_name("holding-1.txt").read_text()
 
 
 def test_a_survey_goes_on_from_its_journal(old, caplog):

@@ -98,11 +98,14 @@ def test_a_large_set_is_named_by_its_digest_and_kept_in_its_table(store, tmp_pat
     (file := tmp_path / "moves.txt").write_text("\n".join(map(str, reversed(LARGE))))
     game = nimcore.game(f"sub:@{file}")
     assert game == nimcore.subtraction(np.array(LARGE)) != nimcore.subtraction(LARGE[1:])
-    assert game.spec.startswith("sub:set-1999-") and game.argument == f"sub:@{file}"
+    assert game.spec.startswith(f"sub:set-1999-to-{LARGE[-1]}-") and game.argument == f"sub:@{file}"
     assert "sub:@moves.txt" in elsewhere("lookup", game.spec, 9).stderr
     path, values = nimcore.compute(game, 400).path, naive.subtraction_values(LARGE, 500)
     file.unlink()
     with serving(store) as server, nimcore.connect(server.url) as remote:
+        asked = {"game": game.spec, "position": 12}
+        legal = urllib3.request("GET", f"{server.url}/v1/moves", fields=asked).json()["moves"]
+        assert {move["to"] for move in legal} == {"11", "8", "2"}
         moves = {move.to for move in remote.lookup(game.spec, 399).moves}
     assert moves == {str(399 - take) for take in LARGE[:19] if not values[399 - take]} != set()
     assert elsewhere("compute", game.spec, "--upto", 500).returncode == 0
@@ -140,7 +143,8 @@ def test_one_run_of_moves_has_a_formula(least, more, heaps):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(subtraction, "SHORT_RUN", 0)
         assert nimcore.game(spec).formula(tuple(heaps)) == by_table.grundy
-        assert nimcore.lookup(spec, heaps, 999) == by_table
+        found = nimcore.lookup(spec, heaps, 999)
+    assert (found.grundy, sorted(found.moves)) == (by_table.grundy, sorted(by_table.moves))
 
 
 def test_a_long_run_needs_no_table(cli):

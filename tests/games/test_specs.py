@@ -154,3 +154,34 @@ def test_positions_and_their_options_read_back(spec, given, text):
 def test_what_is_no_position_is_refused(spec, given):
     with pytest.raises(nimcore.BadInput):
         nimcore.lookup(spec, given)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "spec"),
+    [
+        ("Subtraction([1,4,6])", "sub:1,4,6"),
+        ("game.heap.GrundysGame", "grundy"),
+        ("4!.0", "grundy"),
+        ("DawsonsKayles", "0.07"),
+        ('TakeAndBreak("0.3F")', "0.3F"),
+    ],
+)
+def test_the_spellings_of_other_programs(spelling, spec):
+    assert nimcore.game(spelling).spec == spec
+
+
+@pytest.mark.parametrize(
+    ("spelling", "meant"),
+    [
+        ("0.6111...", "0.6[1]"),
+        ("0.13737\u2026", "0.1[37]"),
+        ("0.6(1)", "0.6[1]"),
+        (r"4.\overline{3}", "4.[3]"),
+        ("4", "4.0"),
+        ("77", "0.77"),
+    ],
+)
+def test_a_refusal_gives_our_spelling(spelling, meant):
+    with pytest.raises(nimcore.BadInput) as refusal:
+        nimcore.game(spelling)
+    assert str(refusal.value).endswith(f"did you mean {meant}?")

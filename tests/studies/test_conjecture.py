@@ -80,9 +80,7 @@ def test_a_conjecture_needs_one_sequence(cli, arguments, advice):
     assert advice in cli("conjecture", *arguments.split(), status=2).stderr
 
 
-@pytest.mark.parametrize(
-    "spec", ["sub:squares", "wythoff", "race:target=20:max=3", "minim", "slide"]
-)
+@pytest.mark.parametrize("spec", ["sub:squares", "race:target=20:max=3", "slide"])
 def test_period_points_to_a_conjecture_that_runs(cli, spec, tmp_path):
     told = cli("period", spec, "--upto", 3, "--store", tmp_path / "other", status=3).stdout
     assert "Nothing is proved" in cli(*shlex.split(told.split("run: nimcore ")[1])).stdout

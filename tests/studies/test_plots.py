@@ -88,3 +88,17 @@ def test_without_matplotlib(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(nimcore.NimcoreError, match=r"nimcore\[plot\]"):
         nimcore.plot("0.77", 10)
+
+
+def test_a_plot_may_start_at_a_later_heap(cli, tmp_path):
+    values = naive.octal_values("0.77", 120)
+    axes = nimcore.plot("kayles", 120, start=100).axes[0]
+    assert axes.collections[0].get_offsets().tolist() == [[n, values[n]] for n in range(100, 121)]
+    far = nimcore.plot("kayles", 12 * 10**30 + 110, start=12 * 10**30 + 100, kind="folded").axes[0]
+    assert far.images[0].get_array().compressed().tolist() == values[100:111]
+    bars = nimcore.plot("kayles", 120, start=100, kind="histogram").axes[0].patches[0]
+    assert bars.get_data().values.sum() == 21
+    grid = nimcore.plot("nim", (9, 9), start=(4, 6)).axes[0].images[0]
+    assert grid.get_array().tolist() == [[a ^ b for b in range(6, 10)] for a in range(4, 10)]
+    refused = cli("plot", "nim", "--from", 9, "--upto", 5, "-o", tmp_path / "a.png", status=2)
+    assert "Lower --from" in refused.stderr

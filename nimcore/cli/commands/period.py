@@ -64,14 +64,17 @@ def command(game: str, store: str | None, form: str, **given: Any) -> None:
 
 
 def _conjecture_advice(game: "Game", store: str | None) -> str:
+    from nimcore.engine.supply import check_sequence
     from nimcore.values.advice import command
 
-    axes = len(game.bounds(1))
-    if game.value_kind.cell == "f" or axes > 2:
-        return ""
     # A table that is computed whole may be searched for, which is slow.
-    options = ["--upto", 1000 if game.by_heap or axes == 2 else 30] + ["--row", 3] * (axes == 2)
-    line = command("conjecture", game, *options, store=nimcore.Store(store).path)
+    upto = 1000 if game.by_heap else 30
+    try:
+        check_sequence(game)
+        game.bounds(upto)
+    except nimcore.BadInput:
+        return ""
+    line = command("conjecture", game, "--upto", upto, store=nimcore.Store(store).path)
     return f" To see what its values seem to do, run: {line}"
 
 

@@ -23,7 +23,7 @@ from nimcore.games.families.subtraction import Subtraction
 from nimcore.games.families.vectors import VectorGame
 from nimcore.games.misere import normal_play
 
-SOLVERS: dict[type[Game], type[Solver]] = {
+SOLVERS: dict[type, type[Solver]] = {
     AllBut: sequences.SubtractionSolver,
     Blocking: sequences.BlockingSolver,
     Circular: grids.RingSolver,

@@ -43,7 +43,7 @@ class _Runs(Sequence[range]):
         count, ends = sum(self.ends[1::2]) - sum(self.ends[::2]), self.ends[:]
         if sys.byteorder == "big":
             ends.byteswap()
-        return f"sub:set-{count}-{hashlib.sha256(ends).hexdigest()[:24]}"
+        return f"sub:set-{count}-to-{self.ends[-1] - 1}-{hashlib.sha256(ends).hexdigest()[:24]}"
 
 
 # The sets that this process holds. Opening a table thus gives a bare spec its members.
@@ -51,6 +51,8 @@ _held: WeakValueDictionary[str, _Runs] = WeakValueDictionary()
 
 
 class LargeSubtraction(Subtraction):
+    """The spec has the number of members and the largest, which may be needed without them."""
+
     def __init__(self, spec: str, runs: _Runs | None = None, argument: str | None = None) -> None:
         self.spec, self._runs, self._argument = spec, runs, argument
         self._is_bare = runs is None
@@ -63,6 +65,13 @@ class LargeSubtraction(Subtraction):
     @property
     def takes(self) -> NumberSet:  # type: ignore[override]
         return NumberSet(self.packed())
+
+    @property
+    def lookback(self) -> int:
+        return int(self.spec.split("-")[3])
+
+    def _is_long_run(self) -> bool:
+        return False
 
     def packed(self) -> _Runs:
         if (runs := self._runs or _held.get(self.spec)) is None:
@@ -133,5 +142,5 @@ def restore_moves(game: Game, read: Callable[[], bytes]) -> None:
 
 
 def parse(text: str) -> Game | None:
-    is_digest = re.fullmatch("sub:set-[1-9][0-9]{0,9}-[0-9a-f]{24}", text)
+    is_digest = re.fullmatch("sub:set-[1-9][0-9]{0,9}-to-[1-9][0-9]{0,9}-[0-9a-f]{24}", text)
     return LargeSubtraction(text) if is_digest else None

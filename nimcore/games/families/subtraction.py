@@ -62,9 +62,9 @@ class Subtraction(HeapGame):
         for index, heap in enumerate(position):
             lowest, period = (self._run_value(heap) ^ total) * least, least + most
             # The options span less than a period, so they lie in at most two.
-            for start in (heap - heap % period, heap - heap % period - period):
+            for start in (heap - heap % period - period, heap - heap % period):
                 stop = min(start + min(lowest + least, period), heap - least + 1)
-                for left in reversed(range(max(start + lowest, heap - most, 0), stop)):
+                for left in range(max(start + lowest, heap - most, 0), stop):
                     yield self.replace(position, index, (left,) if left else ())
 
     def summands(self, position: Position, heap_value: HeapValue) -> list[Summand]:
@@ -73,8 +73,8 @@ class Subtraction(HeapGame):
         return super().summands(position, lambda _, heap: self._run_value(heap))
 
     def proof_length(self, preperiod: int, period: int) -> int:
-        """A value follows from the last `largest` ones, so such a window that repeats is proof."""
-        return preperiod + period + self.takes.largest
+        """A value follows from the last `lookback` ones, so such a window that repeats is proof."""
+        return preperiod + period + self.lookback
 
 
 def up_to(limit: int | None) -> Subtraction:

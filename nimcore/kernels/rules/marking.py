@@ -116,7 +116,7 @@ def _several(cell: Cell, marks: int, parts: Any) -> int:
         for part in parts:
             marks = _listed(cell, marks, np.int64(part))
         return marks
-    return _looked_up(cell, marks, parts)  # type: ignore[no-any-return]
+    return _looked_up(cell, marks, parts)
 
 
 def _sum_of_heaps(cell: Cell, marks: int, parts: Any) -> int:
@@ -152,16 +152,19 @@ def _whole_position(cell: Cell, marks: int, parts: Any) -> int:
     return _marked(cell, marks, cell.latest if is_latest else _value(cell, row + column))
 
 
-def _looked_up(cell, marks, parts):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-    """For compiled code only, as are `mark` and `mark_all`."""
+# These three stand only in compiled code, where an overload below suits each to its types.
+def _looked_up(cell: Cell, marks: int, parts: Any) -> int:
+    raise NotImplementedError
 
 
-def mark(cell, marks, option):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
+def mark(cell: Cell, marks: int, option: Any) -> int:
     """For `yield option`."""
+    raise NotImplementedError
 
 
-def mark_all(cell, marks, options):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN201
+def mark_all(cell: Cell, marks: int, options: Any) -> int:
     """For `return options`."""
+    raise NotImplementedError
 
 
 def _has_piles(cell: Any) -> bool:
@@ -195,12 +198,12 @@ def _mark_for(cell: Any, marks: Any, option: Any) -> Any:
 def _mark_all_for(cell: Any, marks: Any, options: Any) -> Any:
     def each(cell: Any, marks: Any, options: Any) -> Any:
         for option in options:
-            marks = mark(cell, marks, option)  # type: ignore[no-untyped-call]
+            marks = mark(cell, marks, option)
         return marks
 
     def each_kind(cell: Any, marks: Any, options: Any) -> Any:
         for option in literal_unroll(options):
-            marks = mark(cell, marks, option)  # type: ignore[no-untyped-call]
+            marks = mark(cell, marks, option)
         return marks
 
     if isinstance(options, types.NoneType):

@@ -138,7 +138,8 @@ class _Rewriter:
 
     def statements(self, old: Any) -> Iterator[Any]:
         """What takes the place of one statement."""
-        self._place, value = old.loc, old.value if isinstance(old, ir.Assign) else None
+        self._place = old.loc
+        value: Any = old.value if isinstance(old, ir.Assign) else None
         kind = value.op if isinstance(value, ir.Expr) else type(value)
         if kind is ir.Arg and self.is_options and not value.index:
             yield ir.Assign(value, self._cell, old.loc)
