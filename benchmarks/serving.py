@@ -51,8 +51,8 @@ def at_least(what, figure, target):
 
 
 @contextmanager
-def serving(store):
-    command = [*NIMCORE, "serve", "--port", "0", "--store", store]
+def serving(store, *options):
+    command = [*NIMCORE, "serve", "--port", "0", "--store", store, *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = re.search(r"http://\S+", server.stderr.readline())[0]

@@ -30,11 +30,16 @@ class Coverage(NamedTuple):
 
 
 def check_by_definition(
-    table: Table, seconds: float, seed: int, threads: int, progress: Progress | None
+    table: Table,
+    seconds: float,
+    seed: int,
+    threads: int,
+    progress: Progress | None,
+    may_compile: bool = True,
 ) -> Coverage:
     """Raises `DamagedTable` at the first wrong value."""
     job = Job(progress, _SHARE_IN_ORDER * seconds)
-    is_compiled = has_cuts(table)
+    is_compiled = may_compile and has_cuts(table)
     checker = HeapChecker(table) if is_compiled else CellChecker(table, lambda: job.watch())
     executor, done, sampled = Executor(threads if is_compiled else 1), 0, 0
 

@@ -10,7 +10,7 @@ from nimcore.surveys.statuses import Status
 _STATUSES = {
     "proved": "proved",
     "open": "with no period proved",
-    "unknown": "not in the store",
+    "unknown": "with no stored heap",
     "failed": "failed",
 }
 _NOTE = "Figures are over heaps 1 to upto, and a depth to depth upto where that is given."

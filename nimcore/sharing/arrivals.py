@@ -26,6 +26,8 @@ from nimcore.values.tables import Table
 
 # Unless the check is deep, so many of the first values are recomputed, as far as this time allows.
 _FIRST_VALUES, _SECONDS = 1 << 23, 2.0
+# Plain Python checks this many sooner than Numba loads.
+_FEW_VALUES = 256
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,10 @@ def _check_values(held: Holding, deep: bool, job: Job) -> str:
         rows = min(rows, max(_FIRST_VALUES // math.prod(table.shape[1:]), 1))
     first = Table(table.game, table[:rows], path=held.path, invalid=table.invalid)
     seconds = DEEP_SECONDS if deep else _SECONDS
-    count = check_by_definition(first, seconds, 0, thread_count(None), job.report).recomputed
+    # Compiling takes 150 MB, which a large table is promised not to need.
+    may_compile = deep or (first.size > _FEW_VALUES and table.size <= _FIRST_VALUES)
+    threads = thread_count(None)
+    count = check_by_definition(first, seconds, 0, threads, job.report, may_compile).recomputed
     if table.period and count == proving_length(table, table.period):
         return f"the {count:,} values that prove its period were recomputed"
     total = held.count if isinstance(held, Hunt) else table.size

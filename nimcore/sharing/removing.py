@@ -10,7 +10,7 @@ from nimcore.games import Game, games_in
 from nimcore.storage.folder import Folder, Location, file_stem
 from nimcore.storage.holdings import kind_at, stored_files
 from nimcore.storage.hunt_files import files_of_hunt, remove_hunt
-from nimcore.storage.work_files import sweep, work_files
+from nimcore.storage.work_files import drop_lock, sweep, work_files
 
 
 def remove(games: str | Game | Iterable[str | Game], *, store: Location = None) -> list[Path]:
@@ -33,6 +33,8 @@ def remove(games: str | Game | Iterable[str | Game], *, store: Location = None) 
         for file in files:
             with reporting(f"remove {file}"):
                 file.unlink(missing_ok=True)
+        for owner in owners:
+            drop_lock(folder, owner)
     sweep(folder)
     return files
 
@@ -47,7 +49,8 @@ def _owners(folder: Folder, games: list[Game]) -> list[Path]:
     damaged file is found too."""
     if not games:
         raise BadInput("No game is given. Name the games to remove.")
-    by_lock = {path.name: path for path in (*work_files(folder), *stored_files(folder))}
+    hunts = filter(files_of_hunt, map(folder.hunt_file, games))  # parts alone, after a kill
+    by_lock = {path.name: path for path in (*work_files(folder), *stored_files(folder), *hunts)}
     owners = []
     for game in games:
         own = [path for name, path in by_lock.items() if name.startswith(f"{file_stem(game)}.")]

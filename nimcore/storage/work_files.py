@@ -19,33 +19,59 @@ STALE_SECONDS = 14 * 24 * 3600
 
 
 def work_files(folder: Folder) -> dict[Path, list[Path]]:
-    """By the writer that they belong to. Locks are left out: they are empty, and deleting one
-    could let two writers in."""
-    found, work = defaultdict(list), folder.work_file(folder.path, "").parent
-    with suppress(OSError):
-        for file in sorted(work.iterdir()):
-            if file.suffix != ".lock" and not file.is_dir():
-                found[folder.path / f"{file.stem}.h5"].append(file)
+    """All but the locks, by the file that they are for, as if that lay among the tables."""
+    found = defaultdict(list)
+    for file in _listing(folder):
+        if file.suffix != ".lock":
+            found[_owner(folder, file)].append(file)
     return found
 
 
 def sweep(folder: Folder) -> None:
     """Clear up after writers that were killed. A store that is read-only stays as it is."""
-    for path, files in work_files(folder).items():
+    old_locks = (file for file in _listing(folder) if file.suffix == ".lock" and _is_old(file))
+    for path, files in (
+        {_owner(folder, lock): [] for lock in old_locks} | work_files(folder)
+    ).items():
         with folder.writing_if_free(path) as is_free, suppress(OSError, StoreError):
             if is_free:
                 _sweep(folder, path, files)
+                drop_lock(folder, path)
+
+
+def drop_lock(folder: Folder, path: Path) -> None:
+    """The last step of its holder. filelock sees if a lock was deleted as another took it."""
+    with suppress(OSError):  # Windows keeps a file that is open
+        folder.work_file(path, "lock").unlink()
 
 
 def _sweep(folder: Folder, path: Path, files: list[Path]) -> None:
     computed = Scratch(folder, path, 0).files()
     for file in files:
-        is_old = file not in computed and time.time() - file.lstat().st_mtime > STALE_SECONDS
-        if is_old or file.suffix.endswith("draft"):
+        if file.suffix.endswith("draft") or (file not in computed and _is_old(file)):
             file.unlink()
     if any(map(os.path.exists, computed)):
-        published = len(folder.open(path, None, glance_table)) if path.exists() else 0
-        Scratch(folder, path, published).clear_useless()
+        table = folder.open(path, None, glance_table) if path.exists() else None
+        # The cells of a table that is computed whole are saved from its start.
+        start = len(table) if table and table.ndim == 1 and table.game.by_heap else 0
+        Scratch(folder, path, start).clear_useless()
+
+
+def _listing(folder: Folder) -> list[Path]:
+    with suppress(OSError):
+        work = folder.work_file(folder.path, "").parent
+        return sorted(file for file in work.iterdir() if not file.is_dir())
+    return []
+
+
+def _owner(folder: Folder, file: Path) -> Path:
+    return folder.path / f"{file.stem}.h5"
+
+
+def _is_old(file: Path) -> bool:
+    with suppress(OSError):
+        return time.time() - file.lstat().st_mtime > STALE_SECONDS
+    return False
 
 
 def disk_used(files: Iterable[Path]) -> int:

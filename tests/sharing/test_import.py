@@ -168,7 +168,14 @@ def test_remove_asks_and_deletes_only_that_game(cli, store):
     assert contents(store) == before
     assert "Removed 7 files" in cli("remove", *games, stdin="y\n").stdout
     assert set(contents(store)) == set(kept) and not parts.exists()
-    assert nimcore.remove("0.161") == [kept[0]]
+    assert nimcore.remove("0.161") == [kept[0]] and not list(store.rglob("0.161*"))
+
+
+def test_the_saved_cells_of_a_larger_grid_are_not_stale(cli, store):
+    folder, table = nimcore.Store(), publish(store, "nim", NIM)
+    Scratch(folder, table.path, 0, "rows").save(np.array(OPEN, np.uint8))
+    cli("list")
+    assert Scratch(folder, table.path, 0, "rows").recover().tolist() == OPEN
 
 
 def test_list_gives_the_disk_used_and_clears_what_is_stale(cli, store):
