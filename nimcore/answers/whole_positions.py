@@ -36,7 +36,7 @@ def solve(
 
     A `quotient` that stops short of the position still ends the search wherever it is reached.
     """
-    shortcut = quotient.wins if quotient else None
+    shortcut = quotient.known_outcome if quotient else None
     search, bounds, reach = _search(game), game.table_bounds(position), game.reach(position)
     table = value = lack = None
     theorem = game.by_theorem(position)
@@ -87,7 +87,7 @@ def refusal(
     shown = quoted(game.position_text(position))
     message = f"The position {shown} of {game} is too large to search. {cause}"
     if quotient and quotient.is_stalled and not (game.by_heap and max(position) == sum(position)):
-        return NotKnown(f"{message} {quotient.shortfall()}")
+        return NotKnown(f"{message} {quotient.shortfall()} `compute` searches for longer.")
     if not isinstance(lack, NotCovered):
         return OutOfReach(f"{message} Give a smaller position.")
     return (NotKnown if lack.remedy.has_hope else OutOfReach)(f"{message} {lack.remedy.text}")

@@ -15,6 +15,7 @@ from nimcore.engine.runs import Run
 from nimcore.errors import BadInput, NimcoreError, NotKnown, StoreError, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
+from nimcore.games.custom import RulesAbsent
 from nimcore.games.misere import can_be_solved
 from nimcore.storage.folder import Folder, Location
 from nimcore.storage.library import Library
@@ -77,11 +78,9 @@ def compute(
     """
     game, folder = parse_game(game), Folder(store)
     bounds, threads = game.bounds(upto), thread_count(threads)
-    job, quotient = Job(progress, time), None
-    if game.is_misere and is_whole(game, bounds):
-        check_fits(game, bounds)
-        quotient = table_quotient(game, bounds, job, folder)  # lookups need it for their moves
+    job = Job(progress, time)
     table = folder.find(game, len(bounds))
+    quotient = _quotient_beside(table, game, bounds, folder, job)
     if table is not None and table.holds(bounds):
         _tidy(folder, table)
         return _with_period(table, quotient)
@@ -93,6 +92,21 @@ def compute(
     with _stored_run(game, bounds[0], folder, threads, job) as run:
         run.extend(bounds[0], job)
     return folder.load(game, 1)
+
+
+def _quotient_beside(
+    table: Table | None, game: Game, bounds: tuple[int, ...], folder: Folder, job: Job
+) -> Quotient | None:
+    """Even where the table is there already, lookups need a quotient for their moves."""
+    if not (game.is_misere and is_whole(game, bounds)):
+        return None
+    if table is not None and table.holds(bounds):
+        with suppress(StoreError, RulesAbsent):
+            return table_quotient(game, bounds, job, folder)
+        return None
+    check_fits(game, bounds)
+    widest = bounds if table is None else tuple(map(max, bounds, table.bounds))
+    return table_quotient(game, widest, job, folder)
 
 
 def _with_period(table: Table, quotient: Quotient | None) -> Table:
@@ -123,13 +137,13 @@ def period(
         raise BadInput(
             "A period belongs to single heaps. Give a heap game and one bound, such as 2^20."
         )
-    if can_be_solved(game) and not game.by_heap:
+    if can_be_solved(game) and not has_theorem(game):
         return patient_quotient(game, bounds[0], folder, job).outcome_period
     if not game.by_heap or not has_theorem(game):  # computing could prove nothing
         return None
     known = Library(folder).best(game)
     if known is not None and known.source.noun != "table":
-        if known.period or known.holds(bounds):
+        if known.period or (known.source.noun == "hunt" and known.holds(bounds)):
             return known.period
     elif known is not None and (
         known.period or (known.holds(bounds) and not Run(game, 1, known.values).prove())

@@ -21,7 +21,7 @@ from nimcore.games.misere import SEARCHED_TOTAL, can_be_solved, quotient_rules
 from nimcore.storage.folder import Folder, Location
 from nimcore.storage.quotient_files import QUOTIENT
 from nimcore.theory.effort import Effort, OutOfReach
-from nimcore.theory.proofs import find_level_period
+from nimcore.theory.proofs import find_level_period, has_theorem
 from nimcore.values.quotients import MisereClass, Quotient
 
 if TYPE_CHECKING:
@@ -121,8 +121,9 @@ def quick_quotient(game: Game, position: Position, stored: Quotient | None) -> Q
     known = max([*held, stored], key=_extent)
     if known is not None and (known.covers(heap) or known.is_stalled):
         return known
-    # One heap of a subtraction game has a quicker kernel.
-    if is_worth_building(game, position) and not (game.by_heap and heap == sum(position)):
+    # One heap of a subtraction game has a quicker kernel, whose table may lack only a theorem.
+    has_table = game.by_heap and heap == sum(position) and (has_theorem(game) or heap < QUICK_STEPS)
+    if is_worth_building(game, position) and not has_table:
         # Going on costs a fresh verification, so a series of growing heaps must seldom do it.
         last = max(heap, 2 * known.upto) if held and known else heap
         with suppress(RulesAbsent):

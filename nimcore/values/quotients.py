@@ -11,7 +11,8 @@ import numpy as np
 
 from nimcore.base.arrays import Values
 from nimcore.base.displays import Displayed
-from nimcore.errors import TooLarge
+from nimcore.base.sizes import Size, Sizes, size
+from nimcore.errors import NotKnown, TooLarge
 from nimcore.games import Game, Position
 from nimcore.games.kinds import ValueKind
 from nimcore.theory.monoids import Presentation
@@ -126,10 +127,16 @@ class Quotient(Displayed):
             return None
         return self.kind.combine(map(self.classes.value, position))
 
-    def wins(self, position: Position) -> int | None:
+    def known_outcome(self, position: Position) -> int | None:
         """1 for a win and 0 for a loss, as in a table; None if a heap is past the quotient."""
         found = self.class_of(position)
         return None if found is None else int(not self.kind.losing.item(found))
+
+    def wins(self, position: Sizes) -> bool:
+        """Whether the player to move wins. Raises `NotKnown` if a heap is past the quotient."""
+        if (outcome := self.known_outcome(self.game.position(position))) is None:
+            raise NotKnown(f"This quotient of {self.game} ends at heap {self.upto:,}.")
+        return bool(outcome)
 
     def outcomes(self, bounds: tuple[int, ...] = (0,)) -> Table:
         """1 for a win: of all single heaps, or of the sums within several covered `bounds`."""
@@ -142,9 +149,9 @@ class Quotient(Displayed):
         source = _Singles((~self.kind.losing[self.of_heaps]).astype(np.uint8))
         return Table(self.game, source, self.outcome_period, self.path, sha256=self.sha256)
 
-    def partial(self, upto: int) -> "Quotient":
+    def partial(self, upto: Size) -> "Quotient":
         """The quotient of the heaps up to `upto` alone, which tell fewer positions apart."""
-        if upto >= self.upto:
+        if (upto := size(upto, "last heap")) >= self.upto:
             return self
         of_heaps, products = self.of_heaps[: upto + 1], self.kind.products
         # Least positions come in the order of their largest heap, so these classes are the first.

@@ -4,6 +4,7 @@ import json
 import random
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from itertools import islice
@@ -90,6 +91,34 @@ def test_a_table_comes_with_the_quotient_that_its_moves_need(cli):
     assert np.flatnonzero(table.values == 0).tolist() == [1, 4, 9, 12, 20]
     assert table.period == nimcore.Period(21, 1) and table.upto == 10**6
     assert [check.recomputed for check in nimcore.verify(deep=True)] == [10**6 + 1, 168]
+
+
+def test_a_table_with_no_quotient_is_kept_and_gains_one(store):
+    """As the tables of earlier releases are."""
+    nimcore.compute("kayles:misere", (60, 1))
+    shutil.rmtree(store / "quotients")
+    assert nimcore.compute("kayles:misere", (1, 3))[50, 2] == nimcore.quotient("kayles").wins(
+        "50 2"
+    )
+    shutil.rmtree(store / "quotients")
+    (store / "quotients").touch()  # nothing can be written there
+    assert nimcore.compute("kayles:misere", (50, 2)).upto == (60, 3)
+    (store / "quotients").unlink()
+    nimcore.compute("kayles:misere", (50, 2))
+    assert Library(nimcore.Store()).quotient(nimcore.game("kayles:misere")).upto == 50
+
+
+def test_a_quotient_proves_what_no_table_of_outcomes_can():
+    """A move takes any odd number, so the heap's parity decides."""
+    assert nimcore.lookup("0.[30]:misere", 10**30 + 1).outcome == "loss"
+    assert nimcore.period("0.[30]:misere") == nimcore.Period(0, 2)
+
+
+def test_a_quotient_refuses_what_it_does_not_cover():
+    with pytest.raises(nimcore.NotKnown, match="ends at heap 12"):
+        nimcore.quotient("kayles", 12).wins([13])
+    with pytest.raises(nimcore.BadInput):
+        nimcore.quotient("kayles", 12).wins([-1])
 
 
 def test_values_losing_and_period(cli):

@@ -13,7 +13,7 @@ class QuotientSolver(Solver):
 
     def __init__(self, quotient: Quotient) -> None:
         super().__init__(quotient.game)
-        self._quotient, self.shortcut = quotient, quotient.wins
+        self._quotient, self.shortcut = quotient, quotient.known_outcome
 
     def check(self, bounds: tuple[int, ...]) -> None:
         super().check(bounds)
