@@ -22,6 +22,7 @@ STATED = {
     "A file of": "base.textfiles.MAX_FILE_BYTES",
     "A search for one lookup": "engine.lookups.QUICK_STEPS",
     "A search for a table": "theory.search.MAX_POSITIONS",
+    "A header": "sharing.exporting.MAX_PROGRAM_VALUES",
     "`tree`": "engine.trees.MAX_NODES",
     "`losing`": "engine.losing.MAX_LISTED",
     "Values in a range or batch": "server.limits.VALUES",
