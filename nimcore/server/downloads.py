@@ -89,6 +89,7 @@ def file(query: Query) -> Response:
     path = place(query.catalog.folder, kind_of(held), held.game, len(bounds_of(held)))
     body: _Body
     if isinstance(held, Hunt) and held.parts:
+        query.enter_bulk_lane()
         body = query.budget.off_the_clock(lambda: _packed(held))
     else:
         body = _File(path)

@@ -4,12 +4,14 @@ import os
 import socket
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from tempfile import TemporaryDirectory
 
 import uvicorn
 from starlette.applications import Starlette
 
+from nimcore.base.jobs import tell
 from nimcore.base.text import quoted
 from nimcore.errors import BadInput, NimcoreError
 from nimcore.server.app import create_app
@@ -77,8 +79,11 @@ def run(
     else:
         from uvicorn.supervisors import Multiprocess
 
-        with TemporaryDirectory(prefix="nimcore-metrics-") as counts:
-            os.environ[SHARED_FOLDER] = counts
+        with ExitStack() as held:
+            try:
+                os.environ[SHARED_FOLDER] = held.enter_context(TemporaryDirectory("-nimcore"))
+            except OSError:
+                tell("No temporary folder can be written, so /metrics counts one worker only.")
             Multiprocess(config, sockets=[listener]).run()
     # Only a signal ends either, but they do not always pass it on.
     raise KeyboardInterrupt

@@ -85,7 +85,8 @@ def export(
         return _export_quotient(quotient, bounds, target, job)
     if table is None:
         table = supply.folder.load(game, piles)
-    if table.source.noun == "table" and table.sha256:
+    if table.source.noun == "table" and table.path:
+        table = supply.folder.load(game, table.ndim)  # mapped, so that any size can be written
         check_table(table)
     hunt = supply.hunt(game) if table.source.noun == "hunt" and target.form == "h5" else None
     if hunt is None or (bounds and bounds[0] < hunt.upto):
@@ -143,7 +144,7 @@ def _export_table(
     elif target.form == "json":
         target.write(range_json(table, tuple(map(range, shape)), **facts))
     elif target.form == "h5":
-        if table.source.noun != "table":  # a stored table is written as it is mapped
+        if table.source.noun != "table":
             check_fits(game, last)
         write_table(part(), target.path, draft_of(target.path))
     else:

@@ -136,7 +136,8 @@ def _figures(known: Known) -> Standing:
     game, stored, period = known.game, known.stored, known.period
     figures: dict[str, Any] = {}
     if game.value_kind.cell == "u":
-        counts, zeros = _count(known)
+        key = "counts", known.shift  # cousins of one shift have the same values and splits
+        counts, zeros = stored.memo[key] = stored.memo.get(key) or _count(known)
         figures = {"max": counts.max, "max_at": counts.max_at, "zeros": zeros}
         if (space := counts.space) and space.mask:
             figures |= {"mask": space.mask, "by_parity": space.by_parity}

@@ -21,8 +21,8 @@ _ALWAYS_SHOWN = (
     *("game", "status", "upto", "preperiod", "period", "max", "max_at"),
     *("zeros", "mask", "rare", "last_rare", "depth"),
 )
-# A tenth of what `stats` spends on a depth, since there may be a hundred rows.
-_SPLITS = QUICK_SPLITS // 10
+# A depth gets a tenth of what `stats` spends on one, and less where there are more rows than this.
+_SPLITS, _FEW_ROWS = QUICK_SPLITS // 10, 30
 
 
 class Status(Listing[Standing]):
@@ -70,13 +70,14 @@ def status(
     else:
         games = distinct_games(stored) if distinct else stored
     rows, cousins = Status(), Cousins(stored)
+    splits = _SPLITS * _FEW_ROWS // max(len(games), _FEW_ROWS)
 
     def with_depth(row: Standing, known: Known) -> Standing:
         code = known.game.splitting_code
         if not (depth and code and code.splits and row.mask):
             return row
         table, space = known.at_hand(), SparseSpace(row.mask, bool(row.by_parity), min(code.splits))
-        found = witness_depth(table, len(table) - 1, space, _SPLITS, executor, Job())
+        found = witness_depth(table, len(table) - 1, space, splits, executor, Job())
         return replace(row, depth=found.depth, depth_upto=found.upto)
 
     for game in games:

@@ -30,7 +30,7 @@ async function load() {
   const reply = await ask("status").catch((error) => ({ error }));
   if (!isLatest()) return;
   rows = reply.error ? rows : reply;
-  const note = rows.length ? "Figures are over heaps 1 and up." : "The store has no table by heap, and no hunt.";
+  const note = rows.length ? "Figures leave heap 0 out. Click a heading to sort." : "The store has no table by heap, and no hunt.";
   say("status-note", reply.error?.message ?? note);
   draw();
 }
