@@ -3,6 +3,9 @@
 from nimcore.answers import Answer as Answer
 from nimcore.audits import Check as Check
 from nimcore.audits import verify as verify
+from nimcore.campaigns import Campaign as Campaign
+from nimcore.campaigns import HuntRow as HuntRow
+from nimcore.campaigns import hunt as hunt
 from nimcore.client import connect as connect
 from nimcore.engine.computing import compute as compute
 from nimcore.engine.computing import period as period
@@ -27,7 +30,6 @@ from nimcore.games.custom import HeapRules as HeapRules
 from nimcore.games.custom import PileRules as PileRules
 from nimcore.games.families.large_sets import subtraction as subtraction
 from nimcore.hunts import Hunt as Hunt
-from nimcore.hunts import hunt as hunt
 from nimcore.plots import plot as plot
 from nimcore.sharing.exporting import export as export
 from nimcore.sharing.importing import import_files as import_files

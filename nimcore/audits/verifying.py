@@ -1,15 +1,17 @@
 """Checking the tables, hunts and quotients of a store, each file by itself."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 from nimcore.audits.deep import check_by_definition
 from nimcore.audits.quotients import check_quotient, check_table_by
 from nimcore.base.executors import Executor
-from nimcore.base.jobs import Job, Progress
+from nimcore.base.jobs import Job, Progress, tell
 from nimcore.base.sizes import Size, seconds, size
 from nimcore.errors import BadInput, DamagedTable, NotKnown, StoreError
 from nimcore.games import Game
@@ -17,12 +19,17 @@ from nimcore.games import game as parse_game
 from nimcore.games.custom import RulesAbsent
 from nimcore.hunts.checking import check_sound_hunt
 from nimcore.storage.folder import Folder, Location, file_stem
-from nimcore.storage.table_files import check_table
+from nimcore.storage.holdings import Holding, Kind, kind_at, kind_of, read_any, stored_files
+from nimcore.storage.hunt_files import is_hunt_file, read_hunt
+from nimcore.storage.table_files import check_table, read_table
 from nimcore.values.advice import first_table
+from nimcore.values.hunts import Hunt
 from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
 
 DEEP_SECONDS = 20.0
+
+Named: TypeAlias = str | Game | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class Check:
 
 
 def verify(
-    games: str | Game | Iterable[str | Game] | None = None,
+    games: Named | Iterable[Named] | None = None,
     deep: bool = False,
     threads: int | None = None,
     *,
@@ -55,12 +62,14 @@ def verify(
     progress: Progress | None = None,
     checked: Callable[[Check], object] | None = None,
 ) -> list[Check]:
-    """Check the stored tables, hunts and quotients of `games`, or all of them.
+    """Check the stored tables, hunts and quotients of `games`, or all of them. A path among
+    `games` names a file, wherever it lies.
 
     `deep` also recomputes values by independent code. A table gets `time` (20 s), and what does
-    not fit is sampled from `seed`. A hunt is replayed whole, on `threads` or on a Dask `client`
-    or `scheduler`, and a quotient is proved whole. `checked` is given each result as it comes. At
-    the end, `DamagedTable` names every file that failed, unless `strict` is False.
+    not fit is sampled from `seed`. A hunt is checked whole unless `time` is given, on `threads` or
+    on a Dask `client` or `scheduler`; a check that stops goes on the next time. A quotient is
+    proved whole. `checked` is given each result as it comes. At the end, `DamagedTable` names
+    every file that failed, unless `strict` is False.
     """
     folder, seed = Folder(store), size(seed, "seed")
     allowed = DEEP_SECONDS if time is None else seconds(time)
@@ -69,8 +78,7 @@ def verify(
         raise BadInput("A time or a cluster is for a deep check. Add --deep.")
     files, checks = list(_files(games, folder)), []
 
-    def check_table_file(path: Path, game: Game | None) -> Check:
-        table = folder.open(path, game)
+    def check_table_file(path: Path, table: Table) -> Check:
         check_table(table)
         count, summary = 0, "it matches its checksum"
         summary += ", and its values prove its period" if table.period else ""
@@ -85,16 +93,12 @@ def verify(
             summary += f"; {which}"
         return Check(path, table.game.spec, True, summary, table.values.size, count)
 
-    def check_hunt_file(path: Path, game: Game | None) -> Check:
-        hunt, summary = (
-            folder.open_hunt(path, game),
-            "a hunt; it matches its checksum and is consistent",
-        )
-        summary = check_sound_hunt(hunt, summary, deep, executor, Job(progress)).summary
-        return Check(path, hunt.game.spec, True, summary, hunt.count, hunt.count if deep else 0)
+    def check_hunt_file(path: Path, hunt: Hunt) -> Check:
+        summary, job = "a hunt; it matches its checksum and is consistent", Job(progress, time)
+        found = check_sound_hunt(hunt, summary, deep, executor, job, seed, folder)
+        return Check(path, hunt.game.spec, True, found.summary, hunt.count, found.recomputed)
 
-    def check_quotient_file(path: Path, game: Game | None) -> Check:
-        quotient = folder.open_quotient(path, game)
+    def check_quotient_file(path: Path, quotient: Quotient) -> Check:
         count, summary = 0, "a quotient; it matches its checksum"
         summary += ", and its classes prove its period" if quotient.period else ""
         if deep:
@@ -106,11 +110,12 @@ def verify(
                 summary += "; no outcome was checked, since the game's own rules were not given"
         return Check(path, quotient.game.spec, True, summary, quotient.upto + 1, count)
 
-    in_folders = {"hunts": check_hunt_file, "quotients": check_quotient_file}
-    for path, game in files:
-        check = check_table_file if path.parent == folder.path else in_folders[path.parent.name]
+    checkers: dict[Kind, Callable[[Path, Any], Check]]
+    checkers = {"table": check_table_file, "hunt": check_hunt_file, "quotient": check_quotient_file}
+    for path, game, is_stored in files:
         try:
-            checks.append(check(path, game))
+            held = _open_stored(folder, path, game) if is_stored else _open_anywhere(path)
+            checks.append(checkers[kind_of(held)](path, held))
         except StoreError as fault:
             checks.append(Check(path, game.spec if game else None, False, str(fault)))
         if checked:
@@ -132,20 +137,58 @@ def _sound_quotient(folder: Folder, table: Table) -> Quotient | None:
     return None
 
 
+def _open_stored(folder: Folder, path: Path, game: Game | None) -> Holding:
+    """A sound hunt among the tables is no damage, though the store cannot use it there."""
+    if (kind := kind_at(folder, path)) != "table":
+        return (folder.open_hunt if kind == "hunt" else folder.open_quotient)(path, game)
+    if not is_hunt_file(path):
+        return folder.open(path, game)
+    hunt = read_hunt(path)
+    tell(folder.misplaced_hunt(path))
+    return hunt
+
+
+def _open_anywhere(path: Path) -> Holding:
+    held = read_any(path)
+    return read_table(path) if isinstance(held, Table) else held  # mapped, for the kernels
+
+
+def _file_named(given: object) -> Path | None:
+    """A spec stays one, even if a file has its name."""
+    if isinstance(given, str) and not given.lower().endswith((".h5", ".hdf5")):
+        with suppress(BadInput):
+            parse_game(given)
+            return None
+        if not os.path.exists(given) and os.sep not in given.partition(":")[0]:
+            return None
+    if not isinstance(given, str | os.PathLike):
+        return None
+    path = Path(os.path.abspath(os.path.expanduser(given)))
+    if os.path.isdir(path):
+        raise BadInput(f"{path} is a folder. Name a file in it, or check a store with --store.")
+    if not os.path.exists(path):
+        raise BadInput(f"There is no file {path}. Check the name.")
+    return path
+
+
 def _files(
-    games: str | Game | Iterable[str | Game] | None, folder: Folder
-) -> Iterator[tuple[Path, Game | None]]:
-    if isinstance(games, str) or not isinstance(games, Iterable):
-        games = [] if games is None else [games]
-    wanted = dict.fromkeys(map(parse_game, games))
-    paths = folder.files() + folder.hunt_files() + folder.quotient_files()
+    given: Named | Iterable[Named] | None, folder: Folder
+) -> Iterator[tuple[Path, Game | None, bool]]:
+    """Each file, the game that it was asked for by, and whether it is one of the store's."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [] if given is None else [given]
+    wanted = dict.fromkeys(_file_named(one) or parse_game(cast(str, one)) for one in given)
+    stored = cache(partial(stored_files, folder))
     if not wanted:
-        yield from ((path, None) for path in paths)
+        yield from ((path, None, True) for path in stored())
     for game in wanted:
-        own = [path for path in paths if path.name.startswith(f"{file_stem(game)}.")]
+        if isinstance(game, Path):
+            yield game, None, False
+            continue
+        own = [path for path in stored() if path.name.startswith(f"{file_stem(game)}.")]
         if not own:
             raise NotKnown(
                 f"The store {folder.path} has no table, hunt or quotient of {game} to check. "
                 + first_table(game, folder.path)
             )
-        yield from ((path, game) for path in own)
+        yield from ((path, game, True) for path in own)

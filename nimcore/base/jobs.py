@@ -52,11 +52,13 @@ class Job:
 
     @property
     def is_over(self) -> bool:
-        if self._whole is not None and self._whole.is_over:
-            return True
+        return (self._whole is not None and self._whole.is_over) or self.seconds_left <= 0
+
+    @property
+    def seconds_left(self) -> float:
         if self._began is None:
             self._began = self._clock()
-        return self._clock() - self._began >= self.seconds
+        return self.seconds - (self._clock() - self._began)
 
     def cancel(self) -> None:
         """End the job, from any thread."""
@@ -79,6 +81,12 @@ class Job:
         stage = Job(lambda done, wanted: self.report(*overall(done, wanted)), clock=self._clock)
         stage._whole = self
         return stage
+
+    def turn(self, seconds: float, progress: Progress = False) -> "Job":
+        """A job that ends with this one, or after `seconds`, and has a progress of its own."""
+        turn = Job(progress, clock=self._clock)
+        turn.seconds, turn._whole = seconds, self
+        return turn
 
     @contextmanager
     def checkpointing(

@@ -4,9 +4,12 @@ import os
 import shutil
 from pathlib import Path
 
-from nimcore.base.counts import byte_text
+from nimcore.base.counts import UNCOUNTABLE, byte_text
+from nimcore.base.jobs import tell
 from nimcore.base.machine import usable_memory
+from nimcore.games import Game
 from nimcore.hunts.options import Options
+from nimcore.storage.folder import Folder
 from nimcore.storage.hunt_files import bytes_of_hunt
 from nimcore.storage.hunt_parts import stays_on_disk
 from nimcore.values.advice import command
@@ -74,19 +77,22 @@ def most_waypoints(hunt: Hunt, limits: Needs, is_disk_given: bool) -> int:
     return min(on_disk, in_memory, MOST_WAYPOINT_BYTES // each)
 
 
-def shortage(hunt: Hunt, limits: Needs, store: Path, given: dict[str, object]) -> str:
-    """Why a hunt has stopped, and the command that goes on. `given` has the user's options."""
-    assert hunt.needs is not None
-    lacks, given = [], dict(given)
-    for name, needed, limit in zip(Needs._fields, hunt.needs, limits, strict=True):
-        if needed > limit:
-            lacks.append(f"{byte_text(needed)} of {name}, where it may use {byte_text(limit)}")
-            given[name] = _ample(needed)
-    options = [word for name, value in given.items() if value for word in (f"--{name}", value)]
-    return (
-        f"The hunt of {hunt.game} stopped before heap {hunt.count:,}, and has kept all that it "
-        f"found. It needs {', and '.join(lacks) or 'more room'}. "
-        f"Go on with: {command('hunt', hunt.game, *options, store=store)}"
+def tell_shortage(game: Game, heap: int, needed: Needs, folder: Folder, options: Options) -> None:
+    """Say why a hunt has stopped before `heap`, and the command that goes on."""
+    upto = options.stop - 1 if options.stop <= UNCOUNTABLE else None
+    given: dict[str, object] = {"upto": upto, "prefix": options.prefix}
+    lacks, limits = [], limits_of(options, folder.hunt_file(game))
+    for name, amount, limit in zip(Needs._fields, needed, limits, strict=True):
+        given[name] = _ample(amount) if amount > limit else getattr(options, name)
+        if amount > limit:
+            lacks.append(f"{byte_text(amount)} of {name}, where it may use {byte_text(limit)}")
+    if not lacks:  # it ran on a smaller machine
+        lacks, given["memory"] = [f"{byte_text(needed.memory)} of memory"], _ample(needed.memory)
+    words = [word for name, value in given.items() if value for word in (f"--{name}", value)]
+    tell(
+        f"The hunt of {game} stopped before heap {heap:,}, and has kept all that it found. "
+        f"It needs {', and '.join(lacks)}. "
+        f"Go on with: {command('hunt', game, *words, store=folder.path)}"
     )
 
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nimcore.base.counts import UNCOUNTABLE
 from nimcore.base.jobs import Job, Progress, tell
 from nimcore.base.sizes import Size
 from nimcore.engine.limits import reporting_memory
@@ -14,7 +13,7 @@ from nimcore.engine.supply import replayer
 from nimcore.errors import NimcoreError, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.hunts.budgets import limits_of, shortage
+from nimcore.hunts.budgets import tell_shortage
 from nimcore.hunts.options import Options, read_options
 from nimcore.storage.folder import Folder, Location, inventory
 from nimcore.storage.hunt_files import glance_at_hunt
@@ -40,14 +39,18 @@ def hunt(
     progress: Progress | None = None,
 ) -> Hunt:
     """As `nimcore.hunt`, for one game on this machine."""
-    game, folder = parse_game(game), Folder(store)
+    options = read_options(upto, threads, prefix, gap, memory, disk)
+    return hunt_one(parse_game(game), Folder(store), options, Job(progress, time))
+
+
+def hunt_one(game: Game, folder: Folder, options: Options, job: Job) -> Hunt:
     code_of(game)
-    options, job = read_options(upto, threads, prefix, gap, memory, disk), Job(progress, time)
     if found := finished_hunt(game, folder, options):
         return found
     with folder.writing(folder.hunt_file(game)):
         found = hunt_stored(game, folder, options, job)
-    tell_shortage(found, folder, options)
+    if found.needs:
+        tell_shortage(game, found.count, found.needs, folder, options)
     return found
 
 
@@ -93,16 +96,6 @@ def hunter_of(game: Game, folder: Folder, options: Options, job: Job) -> "Hunter
     except StoreError as fault:
         tell(f"The hunt goes on without the table. {fault}")
     return hunter
-
-
-def tell_shortage(found: Hunt, folder: Folder, options: Options) -> None:
-    """If a budget has stopped the hunt, say how to go on."""
-    if found.needs:
-        upto = options.stop - 1 if options.stop <= UNCOUNTABLE else None
-        given = {"upto": upto} | {
-            name: getattr(options, name) for name in ("prefix", "memory", "disk")
-        }
-        tell(shortage(found, limits_of(options, found.path), folder.path, given))
 
 
 def find_hunt(game: str | Game, store: Location = None) -> Hunt | None:

@@ -1,105 +1,167 @@
-"""Recomputing one part of a hunt by the plain kernel."""
+"""Checking one part of a hunt by the plain kernels. Importing this imports Numba."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.base.jobs import Job
+from nimcore.base.jobs import Job, Slices
+from nimcore.engine.replays import Replay
+from nimcore.errors import DamagedTable
+from nimcore.kernels.reference.claims import CHUNK, Claims
+from nimcore.kernels.reference.sparse import plain_rules, settle
+from nimcore.storage.envelope import checksum
 from nimcore.values.hunts import Hunt, Waypoint
 
-_STEP = 1 << 13  # heaps between chances to stop
-_CHUNK = 1 << 20
+_PREFIX_PIECES, _LONGEST_PIECE = 16, 1 << 22
+_LEAST_REACHES = 4  # in a stretch, since it replays one more
+_HELD = 1 << 22  # heaps that are replayed at a time, besides a reach
 
 
 class Stretch(NamedTuple):
-    """Heaps within the prefix, or else from the first of `waypoints` to the last."""
+    """Heaps within the prefix, or else past it, with the waypoints from before them to after."""
 
     heaps: range
     waypoints: list[Waypoint]
+
+
+class Task(NamedTuple):
+    stretch: Stretch
+    seconds: float
     wanted: list[range]  # heaps whose values are to be sent back
 
 
 @dataclass
 class Findings:
-    fault: str | None = None
-    histogram: Values = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Of the first `count` heaps of a stretch, each has its value by the rules, if the values
+    before the stretch do and the options that are `owed` exist."""
+
+    count: int = 0
+    histogram: list[int] = field(default_factory=list)
     max_at: int | None = None  # the first heap with the hunt's largest value
+    owed: list[list[int]] = field(default_factory=list)  # a heap, and a value with no near witness
+    ends: list[str] = field(default_factory=list)  # digests of a reach before it, and at its end
     samples: list[tuple[int, Values]] = field(default_factory=list)  # first heap, values
+    fault: str | None = None
 
 
 class _Fault(Exception):
     pass
 
 
+def stretches_of(hunt: Hunt) -> list[Stretch]:
+    """Heaps 1 to the last, each in one stretch, in order."""
+    length, reach = len(hunt.prefix), hunt.reach
+    heaps, step = range(1, length), min(length // _PREFIX_PIECES + 1, _LONGEST_PIECE)
+    stretches = [Stretch(heaps[at : at + step], []) for at in range(0, len(heaps), step)]
+    points, cuts = hunt.starts()[1:], [length]
+    for point in points:
+        # The reach before such a cut begins with the waypoint's window.
+        if cuts[-1] + _LEAST_REACHES * reach <= (cut := point.heap + reach - hunt.window_length):
+            cuts += [cut] if cut < hunt.count else []
+    at = [point.heap for point in points]
+    for start, stop in pairwise([*cuts, hunt.count] if hunt.front else []):
+        first = bisect_left(at, start - reach + hunt.window_length)
+        stretches.append(Stretch(range(start, stop), points[first : bisect_left(at, stop) + 1]))
+    return stretches
+
+
 class StretchChecker:
     """Holds what all stretches of a hunt share. It finds the rare heaps for itself."""
 
     def __init__(self, hunt: Hunt) -> None:
-        from nimcore.kernels.reference.sparse import plain_rules
-
-        code = hunt.code[:2]
+        self._hunt, code = replace(hunt, waypoints=(), front=None, landmarks=()), hunt.code
+        if lookback := hunt.game.lookback:
+            left = {sum(option) for option in hunt.game.options(lookback + 1)}
+            digits = (3 * (lookback + 1 - take in left) for take in range(lookback + 1))
+            code = code._replace(digits=tuple(digits))
         self._rules = plain_rules(*code, hunt.mask, hunt.by_parity, hunt.prefix, hunt.max)
-        self._prefix, self._depth, self._reach = hunt.prefix, hunt.depth, hunt.reach
-        self._count = hunt.count
 
-    def check(self, stretch: Stretch, job: Job) -> Findings:
-        found = Findings(histogram=np.zeros(self._rules.largest + 1, np.int64))
-        pieces = self._past_prefix if stretch.waypoints else self._in_prefix
+    def check(self, task: Task, whole: Job) -> Findings:
+        """It stops short when its time is up."""
+        found, histogram = Findings(), np.zeros(self._rules.largest + 1, np.int64)
+        job = whole.turn(task.seconds)
+        pieces = self._past_prefix if task.stretch.waypoints else self._in_prefix
         try:
-            for first, values in pieces(stretch, job):
-                found.histogram += np.bincount(values, minlength=len(found.histogram))
-                if found.max_at is None and found.histogram[-1]:
+            for first, values in pieces(task.stretch, found):
+                histogram += np.bincount(values, minlength=len(histogram))
+                if found.max_at is None and histogram[-1]:
                     found.max_at = first + int(values.argmax())
-                for heaps in stretch.wanted:
+                for heaps in task.wanted:
                     start = max(heaps.start, first)
                     if len(sample := values[start - first : max(heaps.stop - first, 0)]):
                         found.samples.append((start, sample.copy()))
+                found.count += len(values)
+                if found.count < len(task.stretch.heaps) and job.is_over:
+                    break
         except _Fault as fault:
             found.fault = str(fault)
+        found.histogram = histogram.tolist()
         return found
 
-    def _in_prefix(self, stretch: Stretch, job: Job) -> Iterator[tuple[int, Values]]:
+    def _in_prefix(self, stretch: Stretch, _: Findings) -> Iterator[tuple[int, Values]]:
         """Each heap rests on the stored ones before it, which other stretches check."""
-        start, stop = stretch.heaps.start, stretch.heaps.stop
-        values = self._prefix[:stop].copy()
-        self._settle(values, 0, stretch.heaps, values, stop, job)
-        if len(wrong := np.flatnonzero(values != self._prefix[:stop])):
-            raise _Fault(f"its value of heap {wrong[0]:,} is wrong")
-        yield start, values[start:]
+        return self._recomputed(self._hunt.prefix[: stretch.heaps.stop], 0, stretch.heaps)
 
-    def _past_prefix(self, stretch: Stretch, job: Job) -> Iterator[tuple[int, Values]]:
-        """A waypoint is too short for witnesses, so the stretch before vouches for the first
-        `reach` heaps, and this one goes as far into the next."""
-        heap, history, parts = stretch.heaps.start, stretch.waypoints[0].window, self._prefix
-        vouched = heap + self._reach
-        if heap == len(parts):
-            history, vouched = parts[-self._reach :], heap
-        stop = min(stretch.heaps.stop + self._reach, self._count)
-        while heap < stop:
-            end = min(heap + max(_CHUNK, self._reach), stop)
-            values = np.concatenate((history, np.empty(end - heap, history.dtype)))
-            origin, sure = heap - len(history), min(max(heap, vouched), end)
-            self._settle(values, origin, range(heap, sure), parts, 0, job)
-            self._settle(values, origin, range(sure, end), parts, self._depth, job)
-            for at, window in stretch.waypoints:
-                if heap < at <= end and (values[: at - origin][-len(window) :] != window).any():
-                    raise _Fault(f"its waypoint at heap {at:,} does not follow from the one before")
-            if heap < stretch.heaps.stop:
-                yield heap, values[len(history) : stretch.heaps.stop - origin]
-            heap, history = end, values[-self._reach :]
+    def _past_prefix(self, stretch: Stretch, found: Findings) -> Iterator[tuple[int, Values]]:
+        """The replay only claims the values. Nothing is taken on its word."""
+        *between, front = stretch.waypoints
+        hunt = replace(self._hunt, waypoints=tuple(between), front=front)
+        heaps, reach, replay = stretch.heaps, hunt.reach, Replay(hunt)
+        claims = Claims(self._rules, hunt.prefix, hunt.depth) if hunt.mask else None
+        values = _read(replay, heaps.start - reach, heaps.start)
+        found.ends.append(checksum(values))
+        for start in heaps[:: max(_HELD, reach)]:
+            some, origin = range(start, min(start + max(_HELD, reach), heaps.stop)), start - reach
+            values = np.concatenate((values[-reach:], _read(replay, some.start, some.stop)))
+            for point in stretch.waypoints:
+                window = values[: max(point.heap - origin, 0)][-hunt.window_length :]
+                if point.heap - 1 in some and not np.array_equal(window, point.values):
+                    raise _Fault(f"its waypoint at heap {point.heap:,} is wrong")
+            if claims:
+                yield from self._claimed(claims, values, origin, some, found)
+            else:
+                yield from self._recomputed(values, origin, some)
+        found.ends.append(checksum(values[-reach:]))
 
-    def _settle(
-        self, values: Values, origin: int, heaps: range, parts: Values, depth: int, job: Job
-    ) -> None:
-        from nimcore.kernels.reference.sparse import settle
+    def _claimed(
+        self, claims: Claims, values: Values, origin: int, heaps: range, found: Findings
+    ) -> Iterator[tuple[int, Values]]:
+        for start in heaps[::CHUNK]:
+            stop = min(start + CHUNK, heaps.stop)
+            reached, owed = claims.check(values, origin, start, stop)
+            lacking = [heap for heap, low in owed if self._rules.is_common[heap & 1, low]]
+            if (wrong := min([reached, *lacking])) < stop:
+                raise _Fault(f"its waypoints give a wrong value for heap {wrong:,}")
+            found.owed += owed.tolist()
+            yield start, values[start - origin : stop - origin]
 
+    def _recomputed(
+        self, claimed: Values, origin: int, heaps: range
+    ) -> Iterator[tuple[int, Values]]:
+        """One heap at a time, by every move that it takes."""
+        if claimed.max() > self._rules.largest:
+            raise _Fault("a waypoint leads past its largest value")
+        values, slices, start = claimed.copy(), Slices(64), heaps.start
         seen = np.full(self._rules.is_common.shape[1], -1, np.int64)
-        for start in heaps[::_STEP]:
-            job.watch()
-            stop = min(start + _STEP, heaps.stop)
-            reached = settle(values, origin, start, stop, parts, depth, self._rules, seen)
-            if reached < stop:
-                raise _Fault(f"heap {reached:,} is rare, too deep or above its largest value")
+        while start < heaps.stop:
+            stop = min(start + slices.begin(), heaps.stop)
+            reached = settle(values, origin, start, stop, values, stop, self._rules, seen)
+            slices.end(stop - start)
+            cells = slice(start - origin, stop - origin)
+            differing = start + np.flatnonzero(values[cells] != claimed[cells])
+            if (wrong := differing.min(initial=reached)) < stop:
+                raise _Fault(f"its value of heap {wrong:,} is wrong")
+            yield start, values[cells]
+            start = stop
+
+
+def _read(replay: Replay, start: int, stop: int) -> Values:
+    try:
+        return replay.read(start, stop)
+    except DamagedTable as error:
+        raise _Fault(f"its waypoints do not give heaps {start:,} to {stop - 1:,}") from error

@@ -18,10 +18,10 @@ from nimcore.errors import BadInput, DamagedTable, NotKnown, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.storage import served_names
-from nimcore.storage.hunt_files import read_hunt, save_hunt
+from nimcore.storage.hunt_files import is_hunt_file, read_hunt, save_hunt
 from nimcore.storage.quotient_files import read_quotient, write_quotient
 from nimcore.storage.table_files import glance_table, read_table, write_table
-from nimcore.values.advice import first_table
+from nimcore.values.advice import command, first_table
 from nimcore.values.hunts import Hunt
 from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
@@ -140,9 +140,20 @@ class Folder:
 
     def open(self, path: Path, game: Game | None = None, read: Reader = read_table) -> Table:
         """The table in one of `files`, which must have the name that its game gives it."""
-        table = read(path, game)
+        try:
+            table = read(path, game)
+        except DamagedTable:
+            if is_hunt_file(path):
+                raise StoreError(self.misplaced_hunt(path)) from None
+            raise
         _check_name(path, self.file(table.game, table.ndim))
         return table
+
+    def misplaced_hunt(self, path: Path) -> str:
+        return (
+            f"{path} is a hunt, and the store finds hunts only in its folder `hunts`. "
+            f"Put it there with: {command('import', None, path, store=self.path)}"
+        )
 
     def open_hunt(self, path: Path, game: Game | None = None) -> Hunt:
         hunt = read_hunt(path, game)

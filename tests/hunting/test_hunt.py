@@ -16,19 +16,10 @@ from nimcore.base import jobs
 from nimcore.hunts import budgets, check_hunt, find_hunt, hunt, hunter
 from nimcore.values.hunts import Waypoint
 from tests import naive
+from tests.hunting.support import assert_describes
 from tests.reference import RECORDS
 
 SMALL = {"prefix": 1000, "gap": 3001}
-
-
-def assert_describes(found, values):
-    """All that a hunt keeps, against the values of the heaps that it has passed."""
-    assert found.upto == len(values) - 1
-    assert found.histogram.tolist() == np.bincount(values[1:]).tolist()
-    assert (found.max, found.max_at) == (values.max(), 1 + values[1:].argmax())
-    assert np.array_equal(found.prefix, values[: len(found.prefix)])
-    for heap, window in found.starts():
-        assert np.array_equal(window, values[heap - found.window_length : heap])
 
 
 @pytest.mark.parametrize("game", ["0.16", "0.56", "0.127", "0.376", "0.354", "4.406", "0.165"])

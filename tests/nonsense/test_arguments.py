@@ -26,7 +26,7 @@ CALLS = {
     "verify": {},
 }
 # Hooks are Python's to judge, and a cluster has tests of its own.
-UNCHECKED = {"progress", "checked", "client", "scheduler"}
+UNCHECKED = {"progress", "checked", "standing", "client", "scheduler"}
 NONSENSE = [-1, 0, 2.5, float("nan"), "", "\0", b"3", [], [[1]], {}, object(), np.zeros((1, 1))]
 
 

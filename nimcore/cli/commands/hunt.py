@@ -1,60 +1,90 @@
+import logging
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import nimcore
 from nimcore.cli import options, statuses
-from nimcore.cli.output import emit, progress_bar
-from nimcore.render.records import period_record
+from nimcore.cli.output import emit, emit_rows, progress_bar
+from nimcore.cli.standings import standings
+
+if TYPE_CHECKING:
+    from nimcore.campaigns import HuntRow
 
 
 @click.command("hunt")
-@options.game
+@options.games("game", required=True, metavar="PATTERN...")
 @click.option("--upto", metavar="N", help="Stop at this heap. Default: go on until a period.")
 @options.time
-@options.threads
-@click.option("--prefix", metavar="N", help="Keep at least the first N values. Default: 2^20.")
-@click.option(
-    "--gap", metavar="N", help="The most heaps between waypoints. Default: a second's work."
-)
 @click.option("--memory", metavar="BYTES", help="Such as 8G. Default: half of the machine's.")
 @click.option("--disk", metavar="BYTES", help="Such as 20G. Default: half of what is free.")
+@click.option("--distinct", is_flag=True, help="Only the first game of each sequence.")
+@options.count("--jobs", "Games at a time. Default: one for each core.")
+@options.count("--threads", "For each game. Default: its share of the cores.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on Dask, as in tcp://host:8786.")
+@click.option("--prefix", metavar="N", help="Keep at least the first N values. Default: 2^20.")
+@click.option("--gap", metavar="N", help="Heaps between waypoints. Default: a second's work.")
 @options.store
 @options.output_format()
-def command(game: str, upto: str | None, form: str, **given: Any) -> None:
-    """Look for a period without keeping the values.
+def command(game: tuple[Any, ...], distinct: bool, form: str, **given: Any) -> None:
+    """Look for periods without keeping the values.
 
-    For octal games with a sparse space, and Grundy's game. A hunt needs under 1 GB at any heap.
-    Stop it when you like: the same command goes on from the last checkpoint. The period and the
-    preperiod are proved, and the least ones. The exit status is 3 if none is proved.
+    For octal games, Grundy's game and finite subtraction sets. Stop it when you like: the same
+    command goes on from the last checkpoint. Only --memory and --disk limit it. The period and
+    the preperiod are proved, and the least ones; the exit status is 3 if none is.
+
+    Several games, or a pattern as for `survey`, share the time and the budgets. Their exit status
+    is 1 if a game failed; an open game is no failure.
 
     \b
     Example:
       nimcore hunt 0.454
       nimcore hunt 0.106 --time 10m
+      nimcore hunt '?.???' --distinct --time 8h
     """
-    from nimcore.hunts import hunt
+    from nimcore.surveys.selection import games_of
 
-    rules = nimcore.game(game)
-    with progress_bar(rules.spec) as progress:
-        found = hunt(rules, upto, progress=progress, **given)
-    text = f"{rules}: {found.period or f'no period is proved by heap {found.upto:,}.'}"
+    # Dask logs tracebacks for a lost cluster, which the hunt reports in a line.
+    logging.getLogger("distributed.client").disabled = True
+    games = games_of(game, distinct=distinct)
+    if len(games) == 1:
+        _hunt_one(games[0], form, given)
+    else:
+        _hunt_many(games, form, given)
+
+
+def _hunt_one(game: "nimcore.Game", form: str, given: dict[str, Any]) -> None:
+    from nimcore.campaigns import HuntRow
+
+    with progress_bar(game.spec) as progress:
+        found = nimcore.hunt(game, progress=progress, **given)
+    text = f"{game}: {found.period or f'no period is proved by heap {found.upto:,}.'}"
     if not found.period and found.unsettled is None:
-        is_at_end = upto is not None and found.upto >= rules.bounds(upto)[0]
+        is_at_end = given["upto"] is not None and found.upto >= game.bounds(given["upto"])[0]
         text += " Try a larger --upto." if is_at_end else " Run again to go on."
-    record = period_record(rules.spec, found.period) | {
-        "upto": found.upto,
-        "max": found.max,
-        "max_at": found.max_at,
-        "rare": len(found.rare) if found.mask else None,
-        "last_rare": found.last_rare if found.mask else None,
-        "deepest": found.deepest,
-        "unsettled": found.unsettled,
-        "path": str(found.path),
-    }
-    if form == "json":
-        record["histogram"] = found.histogram.tolist()
-    emit(form, record, text)
+    row = HuntRow.of(found)
+    emit(form, row.record() | _histogram(row, form), text)
     if not found.period:
         sys.exit(statuses.NOT_KNOWN)
+
+
+def _hunt_many(games: "list[nimcore.Game]", form: str, given: dict[str, Any]) -> None:
+    with standings() as standing:
+        rows = nimcore.hunt(games, standing=standing, **given)
+    if form == "text":
+        click.echo(rows)
+    else:
+        pairs = zip(rows, rows.records(), strict=True)
+        records = [record | _histogram(row, form) for row, record in pairs]
+        emit_rows(form, list(records[0]), records)
+    failures = [row for row in rows if row.error]
+    for row in failures[:10]:
+        click.echo(f"{row.game} failed: {row.error}", err=True)
+    click.echo(rows.summary(), err=True)
+    if failures:
+        sys.exit(statuses.FAILED)
+
+
+def _histogram(row: "HuntRow", form: str) -> dict[str, list[int]]:
+    return {"histogram": row.histogram.tolist()} if form == "json" else {}

@@ -18,21 +18,31 @@ class PlainRules(NamedTuple):
     singles: Array
     splits: Array
     unequal: int
+    ends_in_ones: int
     rare: Array  # every rare heap, ascending
     is_common: Array  # [parity of the heap, value], for a power of two of values above `largest`
     largest: int
 
 
 def plain_rules(
-    code: tuple[int, ...], unequal: bool, mask: int, by_parity: bool, prefix: Array, largest: int
+    code: tuple[int, ...],
+    unequal: bool,
+    ends_in_ones: bool,
+    mask: int,
+    by_parity: bool,
+    prefix: Array,
+    largest: int,
 ) -> PlainRules:
     digits = np.array(code, np.uint8)
     singles, splits = np.flatnonzero(digits & 2), np.flatnonzero(digits & 4)
     flips = (np.arange(2) + splits[0]) & 1 if by_parity else np.zeros(2, np.int64)
     odd = np.bitwise_count(np.arange(2 << largest.bit_length()) & mask) & 1
     is_common = (odd ^ flips[:, None]).astype(np.uint8)
+    is_common |= not len(splits)  # every option is marked, so the guess is the mex
     rare = heaps_in_class(prefix, mask, flips) if mask else np.zeros(0, np.int64)
-    return PlainRules(digits, singles, splits, int(unequal), rare, is_common, largest)
+    return PlainRules(
+        digits, singles, splits, int(unequal), int(ends_in_ones), rare, is_common, largest
+    )
 
 
 def heaps_in_class(values: Array, mask: int, wanted: Array) -> Array:
@@ -58,12 +68,12 @@ def settle(
 ) -> int:
     """Compute heaps `start` to `stop` - 1 into `values`, whose first cell is heap `origin`.
 
-    `parts` has the first values, and a split's smaller part is tried up to `depth`; 0 takes the
-    guess on trust. `seen` holds the last heap that had each value as an option. Returns the
+    `parts` has the first values, and a split's smaller part is tried up to `depth`.
+    `seen` holds the last heap that had each value as an option. Returns the
     first heap that stays unsettled or passes the largest value, else `stop`.
     """
     for heap in range(start, stop):
-        if heap < len(rules.digits) and rules.digits[heap] & 1:
+        if rules.digits[heap] & 1 if heap < len(rules.digits) else rules.ends_in_ones:
             seen[0] = heap
         for take in rules.singles:
             if take < heap:
@@ -90,7 +100,7 @@ def settle(
                     missing -= (option < value) & (seen[option] != heap)
                     seen[option] = heap
                     part += 1
-        if missing and depth:
+        if missing:
             if depth < heap // 2:
                 return heap
             value = 0

@@ -1,0 +1,166 @@
+"""`hunt`, for one game or for many."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from typing import Any
+
+from nimcore.base.executors import Executor
+from nimcore.base.jobs import Job, Progress, tell
+from nimcore.base.machine import usable_cores, usable_memory
+from nimcore.base.sizes import Size, positive
+from nimcore.campaigns.rows import Campaign, HuntRow, Standing
+from nimcore.campaigns.schedule import Schedule, Turn
+from nimcore.campaigns.turns import LocalTurns, bring_home, packed, play_away
+from nimcore.errors import NimcoreError
+from nimcore.games import Game
+from nimcore.hunts.budgets import tell_shortage
+from nimcore.hunts.options import Options, read_options
+from nimcore.hunts.running import find_hunt, finished_hunt, hunt_one
+from nimcore.storage.folder import Folder, Location
+from nimcore.storage.hunt_files import bytes_of_hunt, glance_at_hunt
+from nimcore.surveys.selection import games_of
+from nimcore.values.hunts import Hunt, code_of
+
+
+def hunt(
+    game: str | Game | Iterable[str | Game],
+    upto: Size | None = None,
+    threads: int | None = None,
+    *,
+    store: Location = None,
+    time: float | str | None = None,
+    prefix: Size | None = None,
+    gap: Size | None = None,
+    memory: Size | None = None,
+    disk: Size | None = None,
+    distinct: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    client: Any = None,
+    progress: Progress | None = None,
+    standing: Callable[[Standing], object] | None = None,
+) -> Any:
+    """Go on with the stored hunt until a period is proved, or heap `upto` or `time` comes.
+
+    One game gives a `Hunt`, whose `period` is None unless it is proved. `prefix` is the least
+    number of first values to keep, and `gap` the heaps between waypoints. `memory` and `disk` are
+    the budgets, such as "8G". Whatever stops the hunt, it keeps what it has.
+
+    A list, or a pattern of several games, gives a `Campaign`. Its games share the time and the
+    budgets, `jobs` at once or on a Dask `client` or `scheduler`. A game that fails has an `error`
+    in its row. `progress` is told the games finished, and `standing` more, from any thread.
+    """
+    games, folder = games_of(game, distinct=distinct), Folder(store)
+    options = read_options(upto, threads, prefix, gap, memory, disk)
+    jobs = None if jobs is None else positive(jobs, "number of jobs")
+    at_once = jobs or (max(usable_cores() // options.threads, 1) if threads else None)
+    executor, job = Executor(at_once, scheduler, client), Job(progress, time)
+    is_one = len(games) == 1 and isinstance(game, str | Game)
+    if is_one and not executor.is_cluster:
+        return hunt_one(games[0], folder, options, job)
+    if is_one:
+        code_of(games[0])
+    if executor.is_cluster and not threads:
+        options = options._replace(threads=1)
+    cores = None if threads or executor.is_cluster else usable_cores()
+    rows = _Run(games, folder, options, executor, job, cores, standing).finish()
+    if is_one and rows[0].error:
+        raise NimcoreError(rows[0].error)
+    return find_hunt(games[0], folder) if is_one else rows
+
+
+class _Run:
+    def __init__(
+        self,
+        games: list[Game],
+        folder: Folder,
+        options: Options,
+        executor: Executor,
+        job: Job,
+        cores: int | None,
+        standing: Callable[[Standing], object] | None,
+    ) -> None:
+        self._games, self._folder, self._options = games, folder, options
+        self._executor, self._job, self._standing = executor, job, standing
+        paths = {game: folder.hunt_file(game) for game in games}
+        known = {game: (glance_at_hunt(path), bytes_of_hunt(path)) for game, path in paths.items()}
+        if not all(glance.is_done(options.stop) for glance, _ in known.values()):
+            with folder.writing(folder.path / "campaign"):
+                pass  # a store that cannot be written fails before any work
+        memory = None if executor.is_cluster else options.memory or usable_memory() // 2
+        self._schedule = Schedule(known, options, job, memory, cores)
+        self._rows: dict[Game, HuntRow] = {}
+        self._reached = {game: glance.heaps for game, (glance, _) in known.items()}
+        self._heaps: dict[str, int] = {}
+
+    def finish(self) -> Campaign:
+        local = LocalTurns(self._folder, self._note)
+        play: Any = play_away if self._executor.is_cluster else local.play
+        try:
+            with closing(self._executor.in_turns(play, self._take, _failed)) as results:
+                for turn, result in results:
+                    is_away = isinstance(result, Hunt)
+                    self._end(turn, self._tried(turn, bring_home, result) if is_away else result)
+        except BaseException as stop:
+            local.wait()
+            if isinstance(stop, KeyboardInterrupt):
+                tell(f"The hunts are kept in {self._folder.path}. Run again to go on.")
+            raise
+        return Campaign(self._rows.get(game) or self._stored(game) for game in self._games)
+
+    def _take(self, places: int) -> Turn | None:
+        """Games that need no worker are dealt with on the way."""
+        while turn := self._schedule.take(places):
+            ready = self._tried(turn, self._prepared, turn)
+            if isinstance(ready, Turn):
+                self._note(turn.game.spec, self._reached[turn.game])
+                return ready
+            self._end(turn, ready)
+        return None
+
+    def _prepared(self, turn: Turn, folder: Folder) -> Turn | HuntRow:
+        code_of(turn.game)
+        if not self._executor.is_cluster:
+            return turn
+        found = finished_hunt(turn.game, folder, turn.options)
+        return HuntRow.of(found) if found else packed(turn, folder)
+
+    def _tried(self, turn: Turn, step: Callable[[Any, Folder], Any], given: Any) -> Any:
+        try:
+            return step(given, self._folder)
+        except NimcoreError as error:
+            return _failed(turn, error)
+
+    def _end(self, turn: Turn, row: HuntRow | None) -> None:
+        game, goes_on = turn.game, True
+        if row is not None:
+            self._rows[game], self._reached[game] = row, (row.upto or 0) + 1
+            goes_on = not (row.error or row.period) and self._reached[game] < self._options.stop
+        held, needs = bytes_of_hunt(self._folder.hunt_file(game)), row.needs if row else None
+        if not self._schedule.end(game, held, goes_on, needs) and row and needs:
+            limits = self._options._replace(disk=turn.options.disk)
+            tell_shortage(game, self._reached[game], needs, self._folder, limits)
+        self._heaps.pop(game.spec, None)
+        self._show()
+        self._job.report(len(self._games) - self._schedule.active, len(self._games))
+
+    def _stored(self, game: Game) -> HuntRow:
+        """For a game that had no turn."""
+        try:
+            found = self._folder.find_hunt(game)
+        except NimcoreError as error:
+            return HuntRow.failed(game, error)
+        return HuntRow.of(found) if found else HuntRow(game)
+
+    def _note(self, spec: str, heaps: int) -> None:
+        self._heaps[spec] = heaps
+        self._show()
+
+    def _show(self) -> None:
+        if self._standing:
+            count, left = len(self._games), self._job.seconds_left
+            self._standing(Standing(count - self._schedule.active, count, left, self._heaps.copy()))
+
+
+def _failed(turn: Turn, error: Exception) -> HuntRow:
+    return HuntRow.failed(turn.game, error)

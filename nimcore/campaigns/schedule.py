@@ -1,0 +1,128 @@
+"""Whose turn it is, for how long, and with what share of the budgets."""
+
+import heapq
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from nimcore.base.jobs import Job
+from nimcore.games import Game
+from nimcore.hunts.options import Options
+from nimcore.storage.hunt_files import Glance
+from nimcore.values.hunts import Hunt, Needs
+
+# Each round's turns are four times as long as the last's: easy games end early, and the second
+# or so that a hunt takes to start again soon counts for little.
+FIRST_TURN, LONGEST_TURN = 2.0, 300.0
+_SHORTEST_TURN = 0.02
+# Past the deadline, games that have had no turn still get one for this share of the time, and
+# these seconds.
+_GRACE_SHARE, _GRACE_SECONDS = 0.1, 3.0
+_NOTHING = Needs(0, 0)
+
+
+class Turn(NamedTuple):
+    game: Game
+    options: Options
+    seconds: float
+    start: Hunt | None = None  # for a worker that cannot read the store
+
+
+@dataclass
+class _Entry:
+    game: Game
+    rank: int
+    disk: int  # what it holds, or during its turn what it may
+    memory: int = 0  # what it may use during its turn
+    needs: Needs = _NOTHING  # at which it last stopped
+    turns: int = 0
+    seconds: float = 0  # that it has been given
+
+
+class Schedule:
+    """Games take turns. Those that have had the least time in all their runs go first, so a
+    campaign that is started again goes on where it was.
+
+    `memory` is shared by the games whose turn it is, and `options.disk` by all. Without `memory`,
+    each has `options.memory` on a machine of its own. `cores` are spread where games are few.
+    """
+
+    def __init__(
+        self,
+        known: dict[Game, tuple[Glance, int]],
+        options: Options,
+        job: Job,
+        memory: int | None,
+        cores: int | None,
+    ) -> None:
+        def priority(game: Game) -> tuple[bool, float]:
+            return not known[game][0].is_done(options.stop), known[game][0].seconds
+
+        ranked = enumerate(sorted(known, key=priority))
+        self._entries = {game: _Entry(game, rank, known[game][1]) for rank, game in ranked}
+        self._waiting = [(0, entry.rank, entry.game) for entry in self._entries.values()]
+        self._options, self._job, self._memory, self._cores = options, job, memory, cores
+        self.active = len(known)  # waiting, or in their turn
+        self._given = 0.0  # seconds, to the active games
+        self._disk, self._memory_in_use = sum(held for _, held in known.values()), 0
+
+    def take(self, places: int) -> Turn | None:
+        """The next turn, of `places` that run at once. None if it has to wait, or all is over."""
+        if not self._waiting:
+            return None
+        entry, left = self._entries[self._waiting[0][2]], self._job.seconds_left
+        grace = _GRACE_SHARE * self._job.seconds + _GRACE_SECONDS
+        if left <= (_SHORTEST_TURN if entry.turns else -grace):
+            return None
+        options, together = self._options, min(places, self.active)
+        if self._memory is not None:
+            free = self._memory - self._memory_in_use
+            if free < max(entry.needs.memory, 1):
+                return None
+            entry.memory = min(max(self._memory // together, 2 * entry.needs.memory), free)
+            options = options._replace(memory=entry.memory)
+            self._memory_in_use += entry.memory
+        if options.disk is not None:
+            share = max(options.disk // self.active, 2 * entry.needs.disk)
+            options = options._replace(disk=max(min(share, self._disk_for(entry)), 1))
+            self._hold(entry, max(options.disk or 0, entry.disk))
+        if self._cores is not None:
+            options = options._replace(threads=max(self._cores // together, 1))
+        heapq.heappop(self._waiting)
+        seconds = self._length(entry, places, left)
+        entry.seconds, entry.turns, self._given = (
+            entry.seconds + seconds,
+            entry.turns + 1,
+            self._given + seconds,
+        )
+        return Turn(entry.game, options, seconds)
+
+    def end(self, game: Game, held: int, goes_on: bool, needs: Needs | None) -> bool:
+        """A turn is over, and left `held` bytes on disk. Returns whether the game gets another."""
+        entry = self._entries[game]
+        self._memory_in_use, entry.memory = self._memory_in_use - entry.memory, 0
+        self._hold(entry, held)
+        if needs is not None:
+            is_new, entry.needs = needs != entry.needs, needs
+            has_disk = self._options.disk is None or needs.disk <= self._disk_for(entry)
+            has_memory = needs.memory <= (self._memory or self._options.memory or needs.memory)
+            goes_on = goes_on and is_new and has_memory and has_disk
+        if goes_on:
+            heapq.heappush(self._waiting, (entry.turns, entry.rank, game))
+        else:
+            self.active, self._given = self.active - 1, self._given - entry.seconds
+        return goes_on
+
+    def _length(self, entry: _Entry, places: int, left: float) -> float:
+        longest = min(left, LONGEST_TURN)
+        if self.active > places:
+            # What each would have had at the end, if the time were shared evenly.
+            even = (max(left, 0) * places + self._given) / self.active
+            owed = max(min(even - entry.seconds, even / 2), even / 8)
+            longest = min(longest, FIRST_TURN * 4 ** min(entry.turns, 9), owed)
+        return max(longest, _SHORTEST_TURN)
+
+    def _disk_for(self, entry: _Entry) -> int:
+        return (self._options.disk or 0) - (self._disk - entry.disk)
+
+    def _hold(self, entry: _Entry, disk: int) -> None:
+        self._disk, entry.disk = self._disk - entry.disk + disk, disk

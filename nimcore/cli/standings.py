@@ -1,0 +1,73 @@
+"""The live display of a campaign."""
+
+import math
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Lock
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from nimcore.campaigns import Standing
+
+_SCREEN_SECONDS, _LOG_SECONDS = 0.2, 10.0
+_MOST_GAMES = 16  # that are shown at once
+
+
+@contextmanager
+def standings() -> "Iterator[Callable[[Standing], None]]":
+    """On a terminal, a line for the campaign and one for each game whose turn it is. A log gets
+    them as one line, now and then."""
+    is_live, lock = sys.stderr.isatty(), Lock()
+    pause = _SCREEN_SECONDS if is_live else _LOG_SECONDS
+    due = monotonic() + pause
+    shown: list[Any] = []
+    firsts: dict[str, tuple[float, int]] = {}  # when each turn was first seen, and at what heap
+
+    def show(standing: "Standing") -> None:
+        nonlocal due, firsts
+        with lock:
+            now = monotonic()
+            firsts = {spec: firsts.get(spec, (now, at)) for spec, at in standing.heaps.items()}
+            if now < due:
+                return
+            due, lines = now + pause, _lines(standing, firsts, now)
+            if not is_live:
+                click.echo("; ".join(lines), err=True)
+                return
+            from tqdm import tqdm
+
+            while len(shown) < len(lines):
+                columns, rows = shutil.get_terminal_size()
+                shape: dict[str, Any] = {"ncols": columns - 1, "nrows": rows, "leave": False}
+                shown.append(tqdm(bar_format="{desc}", position=len(shown), **shape))
+            for number, line in enumerate(shown):
+                line.set_description_str("".join(lines[number : number + 1]))
+
+    try:
+        yield show
+    finally:
+        with lock:
+            due = math.inf
+            for line in reversed(shown):
+                line.close()
+
+
+def _lines(standing: "Standing", firsts: dict[str, tuple[float, int]], now: float) -> list[str]:
+    lines = [f"{standing.finished:,} of {standing.games:,} games finished"]
+    if standing.seconds_left < math.inf:
+        minutes, seconds = divmod(max(round(standing.seconds_left), 0), 60)
+        lines[0] += f", {minutes // 60}:{minutes % 60:02}:{seconds:02} left"
+    for spec, heaps in list(standing.heaps.items())[:_MOST_GAMES]:
+        began, first = firsts[spec]
+        rate = (
+            f", {(heaps - first) / (now - began):,.0f} a second" * (heaps > first)
+            if now > began
+            else ""
+        )
+        lines.append(f"{spec[:30]} at heap {max(heaps - 1, 0):,}{rate}")
+    return lines
