@@ -1,11 +1,14 @@
 """Loading `rules.py:Mark`. Only text that was typed on the command line may come here."""
 
 import re
-import runpy
 import sys
 import traceback
-from functools import cache
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from nimcore.errors import BadInput, NimcoreError
@@ -13,8 +16,9 @@ from nimcore.errors import BadInput, NimcoreError
 if TYPE_CHECKING:
     from nimcore.games import Game
 
-# The name of each loaded file as the user gave it, by its full path.
+# By each loaded file's full path: its name as the user gave it, and its module.
 _loaded: dict[str, str] = {}
+_modules: dict[str, ModuleType] = {}
 
 
 def named(text: str) -> "str | Game":
@@ -22,29 +26,25 @@ def named(text: str) -> "str | Game":
     written = re.fullmatch(r"(?!sub *: *@)(.+\.[pP][yY]):+([^\\/]*)", text.strip())
     if not written:
         return text
-    from nimcore.games.custom import OwnRules, typed_as
     from nimcore.games.registry import split_options, with_options
 
     file, (name, options) = written[1], split_options(written[2])
-    name = name.removesuffix("()")
     try:
-        defined = _run(file)
-        games = {
-            key: thing
-            for key, thing in defined.items()
-            if isinstance(thing, OwnRules)
-            or (isinstance(thing, type) and issubclass(thing, OwnRules) and not _is_ours(thing))
-        }
-        if name not in games:
-            raise _no_such_game(file, name, list(games))
-        rules = games[name]
-        if isinstance(rules, type):
-            rules = _instance(rules, file, name)
-        return with_options(typed_as(rules, f"{file}:{name}"), options)
+        with _importable():
+            return with_options(_rules(file, name.removesuffix("()")), options)
     except NimcoreError:
         raise
     except (Exception, SystemExit) as error:
         raise BadInput(fault(error) or f"Could not load {file}: {error}") from error
+
+
+def _rules(file: str, name: str) -> "Game":
+    from nimcore.games.custom import own_games, typed_as
+
+    if name not in (games := own_games(_run(file))):
+        raise _no_such_game(file, name, list(games))
+    rules = _instance(games[name], file, name) if isinstance(games[name], type) else games[name]
+    return typed_as(rules, f"{file}:{name}")
 
 
 def fault(error: BaseException) -> str | None:
@@ -62,19 +62,39 @@ def fault(error: BaseException) -> str | None:
     return None
 
 
-@cache
+@contextmanager
+def _importable() -> Iterator[None]:
+    """Loaded files may import each other. After that only their modules' names stay, which Numba's
+    cache asks for: Dask then sends their code to its workers, since it cannot be imported."""
+    sys.modules.update((module.__name__, module) for module in _modules.values())
+    try:
+        yield
+    finally:
+        sys.modules.update((one.__name__, ModuleType(one.__name__)) for one in _modules.values())
+
+
 def _run(file: str) -> dict[str, Any]:
     """As a module, so that its `if __name__ == "__main__"` is not run."""
     path = Path(file).expanduser().absolute()
-    if not path.is_file():
-        raise BadInput(f"There is no file {file}. Check the name.")
-    _loaded[str(path)] = file
-    sys.path.append(str(path.parent))  # last, so that its neighbours hide no library
-    return runpy.run_path(str(path), run_name="own_rules_file")
+    if str(path) not in _modules:
+        if not path.is_file():
+            raise BadInput(f"There is no file {file}. Check the name.")
+        _loaded[str(path)] = file
+        sys.path.append(str(path.parent))  # last, so that its neighbours hide no library
+        module = ModuleType(_module_name(path))
+        module.__file__, sys.modules[module.__name__] = str(path), module
+        # Not by import, whose cache misses an edit of the same length within a second.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        _modules[str(path)] = module
+    return vars(_modules[str(path)])
 
 
-def _is_ours(kind: type) -> bool:
-    return kind.__module__.startswith("nimcore.")
+def _module_name(path: Path) -> str:
+    """The name by which the user would import it, unless that is another module's."""
+    found = path.stem.isidentifier() and path.stem not in sys.modules and find_spec(path.stem)
+    if found and found.origin == str(path):
+        return path.stem
+    return f"own_rules_{zlib.crc32(bytes(path)):x}"
 
 
 def _instance(kind: type, file: str, name: str) -> Any:

@@ -129,6 +129,16 @@ class PileRules(OwnRules, PileGame):
         return f"move to {self.position_text(after)}"
 
 
+def own_games(defined: dict[str, Any]) -> dict[str, Any]:
+    """The user's classes of rules, and their objects, among what a module has `defined`."""
+    kinds = {name: one if isinstance(one, type) else type(one) for name, one in defined.items()}
+    return {
+        name: defined[name]
+        for name, kind in kinds.items()
+        if issubclass(kind, OwnRules) and kind.__module__ != __name__
+    }
+
+
 def typed_as(rules: OwnRules, argument: str) -> Game:
     """The rules, pinned, with the name that they have on the command line."""
     twin = copy.copy(rules.pinned())

@@ -21,6 +21,7 @@ from nimcore.games.numbersets import MAX_MEMBER, NumberSet
 _MOVE_COLUMN = re.compile(r"(move|member|take|amount|value)s?|a\(n\)|set")
 _WORD = re.compile(r"[^\W\d_]{2}|^\W*[^\W\d_]\W*$")
 _LABELLED = re.compile(r"[:=({\[] *[0-9]+ *[,; ] *[0-9]|^[^0-9]+[,;\t] *[0-9]+([,;\t]|$)")
+_SUMMARY = re.compile("(grand |sub ?)?totals?|sum|mean|average|count")
 _THOUSANDS = re.compile(r"[0-9]{1,3}(?:[, ][0-9]{3})+")
 # A spreadsheet's 3.0. With three zeros it may be three thousand.
 _DECIMALS = re.compile(r"(?<=[0-9])\.(?!000$)0+$")
@@ -35,7 +36,7 @@ def read_subtraction(file: str) -> Game:
             return from_members(members, argument=argument)
     members, runs = [], list[range]()
     for line, row in _rows(list(content_lines(file, text))):
-        for cell in row:
+        for cell in ["{" + ",".join(row) + "}"] if "..." in row else row:
             if cell.isascii() and cell.isdigit() and len(cell) < 10 and cell[0] != "0":
                 members.append(int(cell))
                 continue
@@ -51,12 +52,13 @@ def read_subtraction(file: str) -> Game:
 def _rows(lines: list[Line]) -> list[tuple[Line, list[str]]]:
     """The cells of each line that hold moves."""
     start = next((at for at, line in enumerate(lines) if not _is_heading(line)), len(lines))
+    for at, header in enumerate(lines[:start]):
+        if (column := _column(header, lines[-1])) is not None:
+            for line in lines[:at]:
+                tell(line.error("taken as a title."))
+            body = (line for line in lines[at + 1 :] if line.text != header.text)
+            return [(line, _cell(line, header, column)) for line in body]
     headings, lines = lines[:start], lines[start:]
-    if headings and (column := _column(headings[-1])) is not None:
-        header = headings[-1]
-        for line in headings[:-1]:
-            tell(line.error("taken as a title."))
-        return [(line, _cell(line, header, column)) for line in lines if line.text != header.text]
     rows = [(line, _parts(line)) for line in lines]
     _check_thousands(rows)
     if _is_numbered([row for _, row in rows]):
@@ -64,6 +66,8 @@ def _rows(lines: list[Line]) -> list[tuple[Line, list[str]]]:
         return [(line, row[1:]) for line, row in rows]
     if headings and rows and len(rows[0][1]) > 1 and len(_parts(headings[-1])) == len(rows[0][1]):
         raise headings[-1].error("no column is called `move`. Give that name to one of them.")
+    if len(rows) > 1 and all(len(row) == 2 for _, row in rows):
+        raise lines[0].error("which of the two columns has the moves? Call it `move` in a header.")
     for line in headings:
         tell(line.error("taken as a title."))
     return rows
@@ -75,18 +79,22 @@ def _is_heading(line: Line) -> bool:
     return bool(_WORD.search(first)) and not first[0].isdigit() and not _LABELLED.search(line.text)
 
 
-def _column(header: Line) -> int | None:
+def _column(header: Line, last: Line) -> int | None:
     names = [column_name(cell) for cell in cells(header, delimiter_of(header.text))]
     found = [at for at, name in enumerate(names) if _MOVE_COLUMN.fullmatch(name)]
-    is_title = delimiter_of(header.text) == " " and len(names) > 2 and "  " not in header.text
+    is_title = delimiter_of(header.text) == " " and len(names) != len(cells(last, " "))
     return found[0] if len(found) == 1 and len(names) > 1 and not is_title else None
 
 
 def _cell(line: Line, header: Line, column: int) -> list[str]:
     delimiter = delimiter_of(header.text)
     row, width = cells(line, delimiter), len(cells(header, delimiter))
-    if any(row[width:]) or len(row) <= column or not row[column]:
-        raise line.error(f"its cells do not fit the header on line {header.number}.")
+    if any(row[width:]):
+        raise line.error(f"it has more cells than the header on line {header.number}.")
+    if len(row) <= column or not row[column]:
+        raise line.error("the cell for the move is empty. Fill it, or delete the row.")
+    if _SUMMARY.fullmatch(column_name(row[0])):
+        raise line.error(f"{quoted(row[0])} looks like a summary, not a move. Delete the row.")
     return [row[column]]
 
 
@@ -127,6 +135,6 @@ def _is_numbered(rows: list[list[str]]) -> bool:
 
 
 def _runs(cell: str) -> list[range]:
-    if re.search(r"[\s,]", cell):
+    if _THOUSANDS.fullmatch(cell):
         raise BadInput(_marked(cell))
     return list(NumberSet.parse(_DECIMALS.sub("", plain(cell))).runs)

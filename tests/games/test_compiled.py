@@ -80,6 +80,8 @@ class Take(nimcore.HeapRules):
         self.takes = takes
 
     def options(self, heap):
+        if heap < 2:
+            return []
         return [heap - take for take in self.takes if take <= heap]
 
 
@@ -100,7 +102,7 @@ class Shifting(nimcore.PileRules):
         first, second = piles
         if second:
             yield first + 2, second - 1
-        for left in range(first):
+        for left in [left for left in range(first)]:  # noqa: C416  Numba then drops `self`
             yield [left, second]
 
 

@@ -62,6 +62,7 @@ def test_what_is_no_set_of_moves_is_refused(numbers):
         "2 5 6 7 1.2e3",
         "My moves\nmove\n2.0\n5.0\n6.0\n7.0\n1200.0\n",
         'n;move;note\n9;2;"a; b"\n8;5..7;\n3;1200;x\n',
+        '"name","move"\n"a","2"\n"b","5-7"\n"c","1200.0"\n',
         "# a b-file\n1 2\n2 5\n3 6\n4 7\n5 1200\n",
     ],
 )
@@ -78,6 +79,8 @@ def test_a_file_of_moves_as_people_save_it(text, tmp_path):
         ("3\n0\n", "line 2.*0 is not allowed"),
         ("3\nfour\n", "line 2.*not a whole number"),
         ("3\n1,200\n", "line 2.*one number or several"),
+        ("name,move\na,3\nTotal,3\n", "line 3.*summary"),
+        ("1 4\n2 9\n4 25\n", "which of the two columns"),
         ("3\n1.000\n", "line 2"),
         ("a,b\n3,5\n7,9\n", "no column is called"),
     ],

@@ -121,11 +121,12 @@ class _Rewriting(FunctionPass):  # type: ignore[misc]
         for label in sorted(code.blocks):
             block = code.blocks[label]
             block.body = [new for old in block.body for new in rewriter.statements(old)]
-        code._definitions = ir_utils.build_definitions(code.blocks)
-        state.typingctx.refresh()  # the guards are new
         if rewriter.is_options:
+            code.blocks[min(code.blocks)].body[:0] = rewriter.opening()
             code.is_generator = code.func_id.is_generator = False
             code.generator_info = None
+        code._definitions = ir_utils.build_definitions(code.blocks)
+        state.typingctx.refresh()  # the guards are new
         return True
 
 
@@ -136,14 +137,18 @@ class _Rewriter:
         self._scope, self._place = code.blocks[min(code.blocks)].scope, code.loc
         self._cell, self._marks = self._variable(), self._variable()
 
+    def opening(self) -> Iterator[Any]:
+        """The `Cell` comes in the place of `self`."""
+        place = self._code.loc
+        yield ir.Assign(ir.Arg(self._code.arg_names[0], 0, place), self._cell, place)
+        yield ir.Assign(ir.Const(0, place, use_literal_type=False), self._marks, place)
+
     def statements(self, old: Any) -> Iterator[Any]:
         """What takes the place of one statement."""
         self._place = old.loc
         value: Any = old.value if isinstance(old, ir.Assign) else None
         kind = value.op if isinstance(value, ir.Expr) else type(value)
         if kind is ir.Arg and self.is_options and not value.index:
-            yield ir.Assign(value, self._cell, old.loc)
-            yield ir.Assign(ir.Const(0, old.loc, use_literal_type=False), self._marks, old.loc)
             old.value = ir.Const(None, old.loc)
         elif kind == "getattr" and self._is_self(value.value):
             old.value = ir.Global(value.attr, self._attribute(value.attr)[0], old.loc)
@@ -159,7 +164,9 @@ class _Rewriter:
             yield from self._call(self._marks, mark, self._cell, self._marks, value.value)
             old.value = ir.Const(None, old.loc)
         elif kind == "cast" and self.is_options:  # it comes before each return
-            if not self._code.is_generator:
+            if self._is_empty_list(value.value):
+                self._definition(value.value).op = "build_tuple"  # no type could be found for it
+            elif not self._code.is_generator:
                 yield from self._call(self._marks, mark_all, self._cell, self._marks, value.value)
             value.value = self._marks
         yield old
@@ -185,6 +192,12 @@ class _Rewriter:
         found = self._definition(variable)
         is_attribute = isinstance(found, ir.Expr) and found.op == "getattr"
         return is_attribute and self._is_self(found.value) and self._attribute(found.attr)[1]
+
+    def _is_empty_list(self, variable: Any) -> bool:
+        """The `[]` of `return []`, which has no name that could fill it."""
+        made = self._code._definitions[variable.name]
+        is_list = len(made) == 1 and isinstance(made[0], ir.Expr) and made[0].op == "build_list"
+        return is_list and variable.name.startswith("$") and not made[0].items
 
     def _call(self, target: Any, function: Any, *arguments: Any) -> Iterator[Any]:
         name, place = self._variable(), self._place
