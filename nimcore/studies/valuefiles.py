@@ -89,10 +89,11 @@ def _from_lines(lines: list[Line], rest: Iterator[Line]) -> Listing:
             return _read(form, lines[at + 1 :], rest)
     data = rows[first:]
     is_pairs = _is_pairs(data)
-    if any(map(is_labelled, lines)) and not (is_pairs and data[2:]):
+    if any(map(is_labelled, lines)) and not (is_pairs and data[1:]):
         start = min(first, next(at for at, line in enumerate(lines) if is_labelled(line)))
         return _from_labels(lines[start:], rest)
-    if first and not is_pairs and HEAP_NAME.fullmatch(column_name(lines[first - 1].text)):
+    is_counter = all(len(row) == 1 for _, row in data) and _counts(data)
+    if first and is_counter and HEAP_NAME.fullmatch(column_name(lines[first - 1].text)):
         raise lines[first - 1].error("it names a column of heaps, and none of values. Add that.")
     for line in lines[:first][:_MOST_NOTES]:
         tell(line.error("taken as a title."))
@@ -104,8 +105,7 @@ def _from_lines(lines: list[Line], rest: Iterator[Line]) -> Listing:
         return _read(_Form(_row, " "), map(_spread, lines), map(_spread, rest))
     if is_pairs:
         return _read_pairs(data, rest)
-    firsts = [_number(line, row[0]) for line, row in data[:50] if len(row) > 2]
-    if len(firsts) > 3 and all(after == before + 1 for before, after in pairwise(firsts)):
+    if len(wide := [(line, row) for line, row in data[:50] if row[2:]]) > 3 and _counts(wide):
         raise lines[0].error("which column has the values? Add a header with heap and value.")
     return _read(_Form(_row, delimiter), lines, rest)
 
@@ -208,13 +208,22 @@ def _is_pairs(rows: list[Row]) -> bool:
     return (any(pairs[:1]) and not is_short_list) or 2 * sum(pairs) > len(rows) > 1
 
 
+def _counts(rows: list[Row]) -> bool:
+    """Whether the first column goes up in ones."""
+    firsts = [row[0] for _, row in rows[:50] if row]
+    if not firsts[1:] or not all(re.fullmatch("[0-9]{1,18}", cell) for cell in firsts):
+        return False
+    return all(int(after) == int(before) + 1 for before, after in pairwise(firsts))
+
+
 def _is_packed(rows: list[Row], is_pairs: bool) -> bool:
     """Whether values stand side by side as digits, as books print them: 0011203110 3322405223."""
     groups = [cell for _, row in rows[:3] for cell in row][:4]
     if not all(re.fullmatch("[0-9]{3,}", group) for group in groups[:-1] or groups):
         return False
     is_padded = all(len(group.lstrip("0")) < 3 for group in groups) and len(groups[0]) < 8
-    return not is_padded and (groups[0][0] == "0" or (len(groups[0]) >= 8 and not is_pairs))
+    is_long = len(groups[0]) >= 5 and not is_pairs
+    return (groups[0][0] == "0" or is_long) and not is_padded and not _counts(rows)
 
 
 def _spread(text: Line) -> Line:

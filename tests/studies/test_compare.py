@@ -229,6 +229,15 @@ def test_an_entry_starts_at_its_offset(compare):
     assert (found.equal, found.first, found.upto) == (True, 7, 99)
 
 
+@pytest.mark.parametrize(
+    ("text", "upto"),
+    [("12314 32142 64", 12), ("0005 0004\n0006 0003\n", 6), ("> mine\n0 0\n1 1", 1)],
+)
+def test_forms_that_look_alike(compare, text, upto):
+    found = compare(text)
+    assert (found.equal, found.upto) == (True, upto)
+
+
 def test_only_the_heaps_listed_are_said_to_agree(compare):
     assert "agree on the 3 heaps listed, between 0 and 100" in str(compare("0,0\n5,4\n100,1\n"))
     assert "agree on heaps 0 to 99 (100 heaps)" in str(compare(FILES["b-file"]))
