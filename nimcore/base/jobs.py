@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic, perf_counter
 
+from nimcore.base.bars import Bar, hook_for
 from nimcore.base.bars import Progress as Progress
-from nimcore.base.bars import hook_for
 from nimcore.base.sizes import seconds
 
 # A kernel cannot be interrupted, so it runs for about this long at a time.
@@ -75,6 +75,12 @@ class Job:
             self._checkpoint()
         if self._progress:
             self._progress(done, wanted)
+
+    def tell(self, message: object) -> None:
+        """As the function `tell`, on a line that the job's bar has left."""
+        if isinstance(self._progress, Bar):
+            self._progress.clear()
+        tell(message)
 
     def stage(self, overall: Callable[[int, int], tuple[int, int]]) -> "Job":
         """A job for one part of this one. `overall` turns its progress into that of the whole."""

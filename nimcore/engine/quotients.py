@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nimcore.base.counts import UNCOUNTABLE
-from nimcore.base.jobs import Job, OutOfTime, Progress, tell
+from nimcore.base.jobs import Job, OutOfTime, Progress
 from nimcore.base.sizes import Size, size
 from nimcore.engine.limits import check_memory, reporting_memory
 from nimcore.errors import BadInput, OutOfMemory, TooLarge
@@ -20,6 +20,7 @@ from nimcore.games.custom import RulesAbsent
 from nimcore.games.misere import SEARCHED_TOTAL, can_be_solved, quotient_rules
 from nimcore.storage.folder import Folder, Location
 from nimcore.storage.quotient_files import QUOTIENT
+from nimcore.storage.walked_heaps import load_walked, save_walked
 from nimcore.theory.effort import Effort, OutOfReach
 from nimcore.theory.proofs import find_level_period, has_theorem
 from nimcore.values.quotients import MisereClass, Quotient
@@ -88,7 +89,7 @@ def patient_quotient(game: Game, upto: int, folder: Folder, job: Job) -> Quotien
     run = QuotientRun(game, job, patience(job))
     found = stored_quotient(run, upto, folder)
     if run.obstacle:
-        tell(f"The quotient of {game} stops short of heap {found.upto + 1:,}. {run.obstacle}")
+        job.tell(f"The quotient of {game} stops short of heap {found.upto + 1:,}. {run.obstacle}")
     return found
 
 
@@ -155,14 +156,16 @@ def stored_quotient(run: "QuotientRun", upto: int, folder: Folder) -> Quotient:
             nonlocal known
             if (found := found or run.reached()) and _extent(found) > _extent(known):
                 known = folder.publish_quotient(found)
+            if known and known.upto >= _MANY_HEAPS and (walked := run.walked(known)):
+                save_walked(folder, known, walked)
 
         try:
             with run.job.checkpointing(publish):
-                reached = run.extend(upto, known)
+                reached = run.extend(upto, known, known and load_walked(folder, known))
         except KeyboardInterrupt:
             publish()
             if known:
-                tell(f"Kept {run.game} up to heap {known.upto:,}. Run again to go on.")
+                run.job.tell(f"Kept {run.game} up to heap {known.upto:,}. Run again to go on.")
             raise
         publish(reached)
     assert known is not None
@@ -196,15 +199,23 @@ class QuotientRun:
         assert self._builder is not None
         return list(self._builder.quotient.classes[: 1 + self._piles].tolist())
 
-    def extend(self, upto: int, known: Quotient | None = None) -> Quotient:
+    def walked(self, quotient: Quotient) -> list[int] | None:
+        """What a later run needs to go on from `quotient` at once, if this one has ended there."""
+        if self._builder is None or quotient.proved or self._builder.count != quotient.upto + 1:
+            return None
+        return self._builder.walked
+
+    def extend(
+        self, upto: int, known: Quotient | None = None, walked: list[int] | None = None
+    ) -> Quotient:
         """Go on from `known` as far as heap `upto`, a proof, or the end of the budget."""
         if known is not None and known.covers(upto):
             return known
-        effort, obstacle = Effort(self._steps, partial(self._watch, upto)), None
-        is_stalled = False
+        effort = Effort(self._steps, partial(self._watch, known.upto if known else 0, upto))
+        obstacle, is_stalled = None, False
         try:
             with reporting_memory(self.game):
-                self._build(upto, known, effort)
+                self._build(upto, known, walked, effort)
         except OutOfTime:
             obstacle = "Time ran out. Run again to go on, or with a longer --time."
         except (TooLarge, OutOfMemory) as limit:
@@ -219,11 +230,15 @@ class QuotientRun:
         self.obstacle = obstacle
         return replace(found, is_stalled=is_stalled or found.is_stalled)
 
-    def _build(self, upto: int, known: Quotient | None, effort: Effort) -> None:
+    def _build(
+        self, upto: int, known: Quotient | None, walked: list[int] | None, effort: Effort
+    ) -> None:
         from nimcore.kernels.quotients.builder import Builder
 
         self._builder = builder = Builder(self._rules, self._piles, effort, self._reserve)
-        if known and not builder.resume(known.kind.products, known.kind.losing, known.of_heaps):
+        if known and not builder.resume(
+            known.kind.products, known.kind.losing, known.of_heaps, walked
+        ):
             raise QUOTIENT.damaged(known.path, "its classes give a position the wrong outcome")
         next_proof = _FIRST_PROOF + self._piles
         while builder.count <= upto + self._piles:
@@ -238,6 +253,7 @@ class QuotientRun:
             raise OutOfReach(f"Its verification passed the limit of {MOST_BYTES >> 30} GiB.")
         check_memory(self.game, needed)
 
-    def _watch(self, upto: int) -> None:
+    def _watch(self, first: int, upto: int) -> None:
         self.job.watch()
-        self.job.report(max(self._builder.count - self._piles, 0) if self._builder else 0, upto + 1)
+        count = self._builder.count - self._piles if self._builder else 0
+        self.job.report(max(count, first + 1), upto + 1)

@@ -14,7 +14,9 @@ from nimcore.base.jobs import Job
 from nimcore.engine import quotients
 from nimcore.engine.quotients import QuotientRun
 from nimcore.games import Misere
+from nimcore.kernels.quotients.options import Options
 from tests.misere import oracles
+from tests.misere.test_files import forge_quotient
 
 
 class Kayles(nimcore.HeapRules):
@@ -137,6 +139,27 @@ def test_an_interrupted_run_keeps_what_is_verified_and_goes_on(tmp_path, caplog)
     assert seen == sorted(seen) and kept.upto == seen[-1] - 1 and "Run again" in caplog.text
     check_quotient(kept)
     assert nimcore.quotient("0.115").sha256 == nimcore.quotient("0.115", store=tmp_path).sha256
+
+
+def test_a_run_goes_on_without_verifying_every_heap_again(tmp_path, monkeypatch):
+    whole, looked_at = nimcore.quotient("0.156", 2100, store=tmp_path), []
+    for upto in (300, 1000, 2000):
+        nimcore.quotient("0.156", upto)
+    classes = Options.classes
+    monkeypatch.setattr(Options, "classes", lambda *given: looked_at.append(1) or classes(*given))
+    assert nimcore.quotient("0.156", 2100).sha256 == whole.sha256
+    assert 100 < len(looked_at) < 500
+
+
+def test_a_note_that_does_not_fit_the_quotient_is_ignored(store, tmp_path):
+    nimcore.quotient("0.644", 300)
+    (note,) = store.glob(".work/*.walked")
+    note.write_bytes(note.read_bytes()[:-20])
+    resumed = nimcore.quotient("0.644", 700)
+    assert resumed.sha256 == nimcore.quotient("0.644", 700, store=tmp_path).sha256
+    forge_quotient(resumed.path, "classes", 699, 0)
+    with pytest.raises(nimcore.DamagedTable, match="wrong outcome"):
+        nimcore.quotient("0.644", 800)
 
 
 def test_an_infinite_quotient_ends_as_not_known_with_what_was_reached(cli, monkeypatch, caplog):

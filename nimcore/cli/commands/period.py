@@ -44,7 +44,7 @@ def command(game: str, store: str | None, form: str, **given: Any) -> None:
         found = nimcore.period(rules, store=store, progress=progress, **given)
     if found:
         text = f"{rules}: {found}"
-    elif can_be_solved(rules) and not rules.by_heap:
+    elif can_be_solved(rules) and not has_theorem(rules):
         reached = nimcore.Store(store).find_quotient(rules)
         text = f"{rules}: no period is proved by heap {reached.upto if reached else 0:,}."
     elif has_theorem(rules):

@@ -1,7 +1,7 @@
 """Adding one heap after another to a verified quotient."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import combinations
 
@@ -27,7 +27,9 @@ class Builder:
     ) -> None:
         self._options, self._effort, self._reserve = Options(rules, piles, effort), effort, reserve
         trivial = Candidate(np.zeros((1, 1), np.uint16), np.zeros(1, bool), np.zeros(1, np.uint16))
-        self._state, self._walk = (trivial, 1), Walk(trivial, effort, reserve)
+        self._walk = Walk(trivial, effort, reserve)
+        self._walked: list[int] = []
+        self._state = trivial, 1, self._walked
         # Heaps that have winning moves beside the same classes are of one class.
         self._class_by_wins: dict[bytes, int] = {}
 
@@ -37,22 +39,31 @@ class Builder:
 
     @property
     def quotient(self) -> Candidate:
-        candidate, count = self._state
+        candidate, count, _ = self._state
         return candidate._replace(classes=candidate.classes[:count])
 
-    def resume(self, products: Array, losing: Array, classes: Array) -> bool:
-        """Go on from an earlier quotient, if it is verified once more."""
+    @property
+    def walked(self) -> list[int]:
+        """The heaps that the walk took in. Any other with a move acts as one of them does."""
+        _, count, walked = self._state
+        return [heap for heap in walked if heap < count]
+
+    def resume(
+        self, products: Array, losing: Array, classes: Array, walked: list[int] | None = None
+    ) -> bool:
+        """Go on from an earlier quotient, if it is verified once more: at the heaps that were
+        `walked` for it, or else at all."""
         candidate = Candidate(products.copy(), losing.copy(), classes.copy())
         while len(self._options.counts) < len(candidate.classes):
             self._add_options()
         is_dead = np.array(self._options.counts) == 0
-        if candidate.classes[is_dead].any() or self._first_failure(candidate) is not None:
+        if candidate.classes[is_dead].any() or self._first_failure(candidate, walked) is not None:
             return False
-        self._state = candidate, len(candidate.classes)
+        self._state = candidate, len(candidate.classes), self._walked
         return True
 
     def add_heap(self) -> None:
-        candidate, heap = self._state
+        candidate, heap, _ = self._state
         self._add_options()
         if heap == len(candidate.classes):
             candidate = candidate._replace(classes=np.resize(candidate.classes, 2 * heap))
@@ -61,7 +72,8 @@ class Builder:
             candidate = self._grown(candidate, heap)
         else:
             candidate.classes[heap] = kind
-        self._state = candidate, heap + 1  # in one step, since Ctrl-C may come at any time
+        # In one step, since Ctrl-C may come at any time.
+        self._state = candidate, heap + 1, self._walked
 
     def _add_options(self) -> None:
         before = self._options.nbytes
@@ -78,6 +90,7 @@ class Builder:
         for kind in self._walk.fitting(wins):
             if self._walk.add(heap, kind, wins) is None:
                 self._class_by_wins[key] = kind
+                self._walked.append(heap)
                 return kind
         return None
 
@@ -88,26 +101,30 @@ class Builder:
             candidate = self._recalibrated(candidate, failure)
         return candidate
 
-    def _first_failure(self, candidate: Candidate) -> Position | None:
+    def _first_failure(
+        self, candidate: Candidate, heaps: Sequence[int] | None = None
+    ) -> Position | None:
         """The first position whose outcome `candidate` gets wrong. With none, its walk is kept."""
         self._reserve(2 * candidate.products.nbytes)
         walk = Walk(candidate, self._effort, self._reserve)
         known: dict[bytes, int] = {}
-        clashes, unanswered = [], None
-        for heap, kind in enumerate(candidate.classes.tolist()):
+        walked, clashes, unanswered, classes = [], [], None, candidate.classes.tolist()
+        for heap in range(len(classes)) if heaps is None else heaps:
+            kind = classes[heap]
             if not self._options.counts[heap]:
                 continue
             wins = walk.wins(self._options.classes(heap, candidate.classes, candidate.products))
             if known.get(wins.tobytes()) == kind:
                 continue
             known[wins.tobytes()] = kind
+            walked.append(heap)
             if (beside := walk.clash(kind, wins)) is not None:
                 clashes.append((beside, heap))
             unanswered = unanswered or walk.add(heap, kind, wins)
         self._effort.spend(len(candidate.products) // 2 if clashes else 0)
         failures = [*_positions(candidate, clashes), *([unanswered] if unanswered else [])]
         if not failures:
-            self._walk, self._class_by_wins = walk, known
+            self._walk, self._class_by_wins, self._walked = walk, known, walked
         return min(failures, key=lambda position: position[::-1], default=None)
 
     def _recalibrated(self, candidate: Candidate, failure: Position) -> Candidate:
