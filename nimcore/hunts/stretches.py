@@ -12,6 +12,7 @@ from nimcore.base.arrays import Values
 from nimcore.base.jobs import Job, Slices
 from nimcore.engine.replays import Replay
 from nimcore.errors import DamagedTable
+from nimcore.games.kinds import OUTCOME
 from nimcore.kernels.reference.claims import CHUNK, Claims
 from nimcore.kernels.reference.sparse import plain_rules, settle
 from nimcore.storage.envelope import checksum
@@ -75,11 +76,12 @@ class StretchChecker:
 
     def __init__(self, hunt: Hunt) -> None:
         self._hunt, code = replace(hunt, waypoints=(), front=None, landmarks=()), hunt.code
-        if lookback := hunt.game.lookback:
-            left = {sum(option) for option in hunt.game.options(lookback + 1)}
+        if (lookback := hunt.game.lookback) and (heaps := hunt.game.heap_game()):
+            left = {sum(option) for option in heaps.options(lookback + 1)}
             digits = (3 * (lookback + 1 - take in left) for take in range(lookback + 1))
             code = code._replace(digits=tuple(digits))
-        self._rules = plain_rules(*code, hunt.mask, hunt.by_parity, hunt.prefix, hunt.max)
+        rules = plain_rules(*code, hunt.mask, hunt.by_parity, hunt.prefix, hunt.max)
+        self._rules = rules._replace(only_outcomes=int(hunt.game.value_kind is OUTCOME))
 
     def check(self, task: Task, whole: Job) -> Findings:
         """It stops short when its time is up."""

@@ -1,5 +1,7 @@
 """A check must pass sound hunts, and fail each kind of false one, whatever its checksum."""
 
+import json
+import shutil
 from dataclasses import replace
 
 import h5py
@@ -11,6 +13,9 @@ import nimcore
 from nimcore import DamagedTable, Period
 from nimcore.engine.replays import Replay
 from nimcore.hunts import check_hunt, find_hunt, hunt, hunt_inventory
+from nimcore.hunts.stretches import StretchChecker
+from nimcore.kernels.reference.claims import Claims
+from nimcore.kernels.reference.sparse import plain_rules
 from nimcore.values.hunts import Hunt, Waypoint
 from tests import naive
 
@@ -39,7 +44,15 @@ def test_a_sound_hunt_passes_and_the_check_says_what_it_did(proved):
 
 @pytest.mark.parametrize(
     ("game", "upto"),
-    [("0.106", 200_001), ("0.104", 50_000), ("0.165", None), ("grundy", 9000), ("0.6", 0)],
+    [
+        ("0.106", 200_001),
+        ("0.104", 50_000),
+        ("0.165", None),
+        ("grundy", 9000),
+        ("0.6", 0),
+        ("sub:7,32,38,63,70", 9000),
+        ("sub:7,32,38,63,70:outcomes", 9000),
+    ],
 )
 def test_sound_hunts_pass(game, upto):
     check_hunt(hunt(game, upto, prefix=64, gap=999).path, deep=True)
@@ -130,3 +143,101 @@ def test_a_cluster_checks_without_a_shared_disk(proved):
         assert check_hunt(alone, deep=True, client=client) == expected
         with pytest.raises(DamagedTable):
             check_hunt(replace(alone, **forgeries(proved)["heap"]), deep=True, client=client)
+
+
+@pytest.mark.parametrize("game", ["0.106", "0.6043", "4.2475", "0.1167"])
+def test_the_check_of_claims_agrees_with_the_definition(game):
+    """On true values with a short depth, and on each of some false ones."""
+    values, start, depth = nimcore.tabulate(game, 15_000), 6001, 2400
+    known, random = hunt(game, 15_000), np.random.default_rng(0)
+    assert known.last_rare < depth
+    rules = plain_rules(*known.code, known.mask, known.by_parity, values, known.max)
+
+    def options(values, heap, depth):
+        found = {values[heap - take] for take in known.code.singles}
+        for take in known.code.splits:
+            parts = np.arange(1, depth + 1)
+            found.update(values[parts] ^ values[heap - take - parts])
+        return found
+
+    shallow = max(known.last_rare, 100)
+    reached, owed = Claims(rules, values, shallow).check(values[77:], 77, start, len(values))
+    assert reached == len(values)
+    assert sorted(owed[owed[:, 0] < 7000].tolist()) == [
+        [heap, low]
+        for heap in range(start, 7000)
+        for low in sorted(set(range(values[heap])) - options(values, heap, shallow))
+    ]
+    claims = Claims(rules, values, depth)
+    for heap in random.integers(start, len(values), 60):
+        false = values.copy()
+        false[heap] = (values[heap] + random.integers(1, known.max + 2)) % (known.max + 2)
+        reached, owed = claims.check(false, 0, start, heap + 1)
+        assert reached == heap or [heap, values[heap]] in owed.tolist()
+
+
+def test_a_check_that_is_stopped_goes_on(proved, monkeypatch, store):
+    def interrupt(done, wanted):
+        if done > wanted // 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        nimcore.verify(proved.path, True, 1, progress=interrupt)
+    steps = []
+    (check,) = nimcore.verify(proved.path, True, progress=lambda *step: steps.append(step))
+    assert steps[0][0] > proved.count // 2 and check.recomputed == proved.count
+    assert "in an earlier run" in check.summary and "prove its period" in check.summary
+    assert not list(store.glob(".work/*"))
+    assert "earlier" not in nimcore.verify(proved.path, True)[0].summary
+
+
+def test_a_false_hunt_gains_nothing_by_the_check_of_a_sound_one(proved, store):
+    def interrupt(done, wanted):
+        if done > len(proved.prefix):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        nimcore.verify(proved.path, True, 1, progress=interrupt)
+    nimcore.Store().publish_hunt(replace(proved, **forgeries(proved)["heap"]))
+    with pytest.raises(DamagedTable, match="9,000"):
+        nimcore.verify(deep=True, threads=1)
+
+
+def test_a_check_with_a_time_says_that_it_is_a_sample(proved, cli, monkeypatch, tmp_path):
+    checked, check = [], StretchChecker.check
+    monkeypatch.setattr(
+        StretchChecker,
+        "check",
+        lambda *given: checked.append(given[1].stretch.heaps) or check(*given),
+    )
+    for number, seed in enumerate([5, 5, 6]):
+        options = "--time", "0.000001s", "--seed", seed, "--store", tmp_path / str(number)
+        result = cli("verify", proved.path, "--deep", *options, "--format", "json")
+        (row,) = json.loads(result.stdout)
+        assert row["ok"] and 0 < row["recomputed"] < row["values"]
+        assert f"sample (seed {seed})" in row["summary"] and "not confirmed" in row["summary"]
+    assert checked[0] == checked[1] != checked[2]
+
+
+def test_files_are_checked_wherever_they_lie(proved, cli, store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(proved.path, "sent")
+    shutil.copy(nimcore.compute("0.77", 200).path, "kayles.H5")
+    shutil.copy(proved.path, "0.77")  # a spec stays a spec
+    rows = json.loads(
+        cli("verify", "sent", "kayles.H5", "0.77", "--deep", "--format", "json").stdout
+    )
+    assert [(row["game"], row["ok"]) for row in rows] == [("0.56", True), *2 * [("0.77", True)]]
+    (tmp_path / "kayles.H5").write_text("no table")
+    assert "damaged" in cli("verify", "kayles.H5", status=1).stderr
+    assert "no file" in cli("verify", "absent.h5", status=2).stderr
+    assert "--store" in cli("verify", tmp_path, status=2).stderr
+
+
+def test_a_sound_hunt_among_the_tables_is_no_damage(proved, cli, store, caplog):
+    store.mkdir()
+    shutil.copy(proved.path, store)
+    assert "0.56: ok" in cli("verify").stdout
+    assert "amaged" not in cli("list").output + caplog.text
+    cli(*caplog.text.split("with: nimcore ")[1].split("\n")[0].split())
+    assert find_hunt("0.56").period == proved.period

@@ -22,6 +22,7 @@ class PlainRules(NamedTuple):
     rare: Array  # every rare heap, ascending
     is_common: Array  # [parity of the heap, value], for a power of two of values above `largest`
     largest: int
+    only_outcomes: int = 0  # 1 if every value but 0 is kept as 1
 
 
 def plain_rules(
@@ -106,6 +107,8 @@ def settle(
             value = 0
             while seen[value] == heap:
                 value += 1
+        if rules.only_outcomes:
+            value = min(value, 1)
         if value > rules.largest:
             return heap
         values[heap - origin] = value
