@@ -161,7 +161,7 @@ def stored_quotient(run: "QuotientRun", upto: int, folder: Folder) -> Quotient:
 
         try:
             with run.job.checkpointing(publish):
-                reached = run.extend(upto, known, known and load_walked(folder, known))
+                reached = run.extend(upto, known, load_walked(folder, known) if known else None)
         except KeyboardInterrupt:
             publish()
             if known:

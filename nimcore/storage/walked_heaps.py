@@ -1,6 +1,6 @@
 """Which heaps the verification of a stored quotient had to walk, so that a run can go on at once.
 
-Every other heap acts as one of these does. The note is only a saving: without it, or for a
+Every other heap was dropped from the walk. The note is only a saving: without it, or for a
 quotient that came from elsewhere, all heaps are verified again.
 """
 

@@ -28,8 +28,7 @@ class Builder:
         self._options, self._effort, self._reserve = Options(rules, piles, effort), effort, reserve
         trivial = Candidate(np.zeros((1, 1), np.uint16), np.zeros(1, bool), np.zeros(1, np.uint16))
         self._walk = Walk(trivial, effort, reserve)
-        self._walked: list[int] = []
-        self._state = trivial, 1, self._walked
+        self._state = trivial, 1, self._walk
         # Heaps that have winning moves beside the same classes are of one class.
         self._class_by_wins: dict[bytes, int] = {}
 
@@ -44,9 +43,9 @@ class Builder:
 
     @property
     def walked(self) -> list[int]:
-        """The heaps that the walk took in. Any other with a move acts as one of them does."""
-        _, count, walked = self._state
-        return [heap for heap in walked if heap < count]
+        """The few heaps that are enough to make the walk again."""
+        _, count, walk = self._state
+        return [heap for heap in walk.heaps if heap < count]
 
     def resume(
         self, products: Array, losing: Array, classes: Array, walked: list[int] | None = None
@@ -59,7 +58,7 @@ class Builder:
         is_dead = np.array(self._options.counts) == 0
         if candidate.classes[is_dead].any() or self._first_failure(candidate, walked) is not None:
             return False
-        self._state = candidate, len(candidate.classes), self._walked
+        self._state = candidate, len(candidate.classes), self._walk
         return True
 
     def add_heap(self) -> None:
@@ -73,7 +72,7 @@ class Builder:
         else:
             candidate.classes[heap] = kind
         # In one step, since Ctrl-C may come at any time.
-        self._state = candidate, heap + 1, self._walked
+        self._state = candidate, heap + 1, self._walk
 
     def _add_options(self) -> None:
         before = self._options.nbytes
@@ -90,7 +89,6 @@ class Builder:
         for kind in self._walk.fitting(wins):
             if self._walk.add(heap, kind, wins) is None:
                 self._class_by_wins[key] = kind
-                self._walked.append(heap)
                 return kind
         return None
 
@@ -108,7 +106,7 @@ class Builder:
         self._reserve(2 * candidate.products.nbytes)
         walk = Walk(candidate, self._effort, self._reserve)
         known: dict[bytes, int] = {}
-        walked, clashes, unanswered, classes = [], [], None, candidate.classes.tolist()
+        clashes, unanswered, classes = [], None, candidate.classes.tolist()
         for heap in range(len(classes)) if heaps is None else heaps:
             kind = classes[heap]
             if not self._options.counts[heap]:
@@ -117,14 +115,13 @@ class Builder:
             if known.get(wins.tobytes()) == kind:
                 continue
             known[wins.tobytes()] = kind
-            walked.append(heap)
             if (beside := walk.clash(kind, wins)) is not None:
                 clashes.append((beside, heap))
             unanswered = unanswered or walk.add(heap, kind, wins)
         self._effort.spend(len(candidate.products) // 2 if clashes else 0)
         failures = [*_positions(candidate, clashes), *([unanswered] if unanswered else [])]
         if not failures:
-            self._walk, self._class_by_wins, self._walked = walk, known, walked
+            self._walk, self._class_by_wins = walk, known
         return min(failures, key=lambda position: position[::-1], default=None)
 
     def _recalibrated(self, candidate: Candidate, failure: Position) -> Candidate:

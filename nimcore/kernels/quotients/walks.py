@@ -80,6 +80,11 @@ class Walk:
         self._count, self._latest = count, latest
         return None
 
+    @property
+    def heaps(self) -> list[int]:
+        """Those in the kept positions, ascending. They alone would give the same walk."""
+        return list(np.unique(self._kept[1 : self._count, _HEAP]).tolist())
+
     def _position(self, at: int) -> Position:
         heaps = []
         while at:
