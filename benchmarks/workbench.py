@@ -11,14 +11,14 @@ import tempfile
 import time
 
 
-def run(store, command):
-    """A command's stdout, its seconds and its peak memory in MB."""
+def run(store, command, status=0):
+    """A command's stdout, its seconds and its peak memory in MB. It may exit with `status`."""
     arguments = [sys.executable, "-m", "nimcore", *command.split(), "--store", store]
     began = time.perf_counter()
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        _, ending, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(ending) not in (0, status):
         sys.exit(f"This failed: nimcore {command}")
     return output, time.perf_counter() - began, usage.ru_maxrss / 1000
 
