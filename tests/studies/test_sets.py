@@ -5,6 +5,7 @@ import io
 import json
 from dataclasses import replace
 from itertools import combinations, islice, product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,9 +18,12 @@ from nimcore.surveys.classes import GameClass, survey_class
 from nimcore.surveys.patterns import expand, families_of
 from tests import naive
 
-# OEIS A389690 and A389689: the longest periods among sets with largest move 1, 2, ...
+# The longest periods among sets with largest move 1, 2, ...: OEIS A389690 and A389689, and
+# Flammenkamp's for outcomes past 23.
 LONGEST = [2, 4, 6, 8, 10, 12, 22, 25, 28, 58, 54, 87, 114, 144, 189, 336, 306, 456]
+LONGEST += [728, 1178, 1180, 4464]
 LONGEST_OF_OUTCOMES = [2, 4, 6, 8, 10, 12, 22, 25, 28, 45, 54, 61, 76, 94, 168, 168, 204, 314]
+LONGEST_OF_OUTCOMES += [309, 266, 444, 516, 446, 1107, 1036, 1256, 1937, 3624, 4896]
 
 
 def alone(spec, upto):
@@ -122,12 +126,23 @@ def test_streamed_rows_read_as_a_whole_table_does(cli, monkeypatch, form):
 
 def test_the_published_records(cli):
     found = json.loads(cli("survey", "subsets:1-18", "--records", "--format", "json").stdout)
-    assert [row["period"] for row in found] == LONGEST
-    assert [row["outcome_period"] for row in found] == LONGEST_OF_OUTCOMES
+    assert [row["period"] for row in found] == LONGEST[:18]
+    assert [row["outcome_period"] for row in found] == LONGEST_OF_OUTCOMES[:18]
     for largest, row in enumerate(found, 1):
         assert (row["largest"], row["sets"], row["open"]) == (largest, 2 ** (largest - 1), 0)
         assert nimcore.period(row["game"]).period == row["period"]
         assert nimcore.studies.outcome_period(row["outcome_game"]).period == row["outcome_period"]
+
+
+def test_the_records_in_data_are_the_published_ones_and_their_sets_have_them():
+    with (Path(__file__).parents[2] / "data/subtraction-records.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert [int(row["period"]) for row in rows[:22]] == LONGEST
+    assert [int(row["outcome_period"]) for row in rows[:29]] == LONGEST_OF_OUTCOMES
+    for largest, row in enumerate(rows, 1):
+        assert (int(row["sets"]), row["open"]) == (2 ** (largest - 1), "0")
+        assert alone(row["game"], 2**16).period == int(row["period"])
+        assert alone(row["outcome_game"], 2**16).outcome_period == int(row["outcome_period"])
 
 
 @pytest.mark.parametrize(
