@@ -65,7 +65,7 @@ def read_text(file: File) -> str:
 
 def text_pieces(file: File) -> Iterator[Line]:
     """The text in one or more pieces of whole lines. A very long list is cut between numbers."""
-    name, stream = file_name(file), _decoded(file)
+    stream, name = _decoded(file), file_name(file)
     number, carried = 1, ""
     while True:
         text, carried = _piece(stream, carried)

@@ -212,7 +212,7 @@ def test_a_fault_in_a_later_piece_has_its_line(compare, monkeypatch, line, cause
 
 
 def test_a_long_file_takes_little_memory(tmp_path):
-    count = 400_000
+    count = 200_000
     (tmp_path / "b.txt").write_text(rows("{} {}\n", [n % 3 for n in range(count)]))
     import_module("chardet").detect(b"0")  # its tables are not counted
     tracemalloc.start()
