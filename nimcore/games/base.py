@@ -100,7 +100,7 @@ class Game(ABC):
 
     @property
     def splitting_code(self) -> SplittingCode | None:
-        """For a finite octal code or Grundy's game, in normal play."""
+        """For an octal code that ends, or ends in ones, and for Grundy's game; in normal play."""
         return None
 
     @property

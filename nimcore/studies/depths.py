@@ -45,6 +45,7 @@ def witness_depth(
     values.flags.writeable = False  # one compiled kernel then serves mapped and fresh values
     code, width = code_of(game), max(1 << int(values.max()).bit_length(), 2)
     digits, common = np.array(code.digits, np.uint8), space.common_values(width).astype(np.uint8)
+    common[:, 0] |= code.ends_in_ones  # no split is needed for a heap that may be taken whole
 
     def search(start: int, _: Job) -> tuple[int, int, int]:
         end, seen = min(start + _BLOCK, stop), np.empty(width, np.uint8)

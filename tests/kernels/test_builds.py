@@ -12,9 +12,9 @@ from tests.kernels.awkward import digests
 CHECKED = {"NUMBA_BOUNDSCHECK": "1"}
 STRAY = """
 import numpy as np
-from nimcore.kernels.splitting import rules
+from nimcore.kernels.splitting import scans
 from nimcore.kernels.runtime.compiling import kernel
-scan = kernel(rules.find_part.py_func)
+scan = kernel(scans.find_part.py_func)
 assert scan(np.zeros(200, np.uint8), 200, 1, 1, 100) == 0
 print("inside")
 scan(np.zeros(199, np.uint8), 200, 1, 1, 100)

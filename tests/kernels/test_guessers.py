@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.kernels.splitting import abreast
+from nimcore.kernels.splitting import abreast, costs, guesser
 from nimcore.kernels.splitting.guesser import Guesser
 from nimcore.kernels.splitting.rules import Rules
 from tests import naive
 
 START, RUNS = 5000, (1, 31, 32, 33, 64, 513, 4097)
+HIGH_SEEDS = range(200, 212)  # with more places than a row holds
 
 
 def is_common(rules, heap, value):
@@ -25,11 +26,12 @@ def made_up(seed):
     """Rules, values for the heaps before START, the rare ones among them, and the largest."""
     random = np.random.default_rng(seed)
     by_parity, first, largest = seed % 2, seed % 9, (15, 31, 47, 63)[seed // 2 % 4]
+    largest = (255, 511)[seed // 2 % 2] if seed in HIGH_SEEDS else largest
     splits = np.array([first, first + 2][: random.integers(1, 3)])
     singles = np.unique(random.integers(max(first, 1), 40, random.integers(0, 4)))
     bits = 4 if largest == 47 else largest.bit_length()
     mask = int((random.integers(64) | 1) << random.integers(bits)) % (1 << bits)
-    rules = Rules(np.zeros(40, np.uint8), singles, splits, 0, mask, by_parity)
+    rules = Rules(np.zeros(40, np.uint8), singles, splits, 0, mask, by_parity, int(seed % 3 == 0))
     # Some lie so late that a split of a guessed heap has two rare parts.
     ends, most = (40, (600, START - 100)[seed % 5 == 0]), 2 * largest if seed % 7 else 1
     heaps = [random.integers(1, end, random.integers(most)) for end in ends]
@@ -50,11 +52,25 @@ def naive_guesses(seed):
     for heap in range(START, START + sum(RUNS)):
         options = {values[heap - take] for take in singles}
         options |= {values[a] ^ values[heap - take - a] for take in splits for a in rare}
+        options |= {0} if rules.ends_in_ones else set()
         guess = next(v for v in itertools.count() if v not in options and is_common(rules, heap, v))
         if guess > largest:
             break
         values.append(guess)
     return values
+
+
+def guess_all(kind, dtype, seed):
+    rules, known, rare, largest = made_up(seed)
+    values = np.full(START + sum(RUNS), 0xAB, dtype)
+    values[:START], heap = known, START
+    made = kind(values, START, rules, rare, largest)
+    for length in RUNS:
+        made.prepare(length)
+        stop, heap = heap + length, made.guess(values, heap, heap + length, False)
+        if heap < stop:
+            break
+    return values[:heap].tolist()
 
 
 @pytest.mark.parametrize(
@@ -68,20 +84,25 @@ def naive_guesses(seed):
 def test_a_guess_is_the_least_common_value_that_is_no_option(kind, dtype):
     ran_out, highest = set(), 0
     for seed in range(80, 152):
-        rules, known, rare, largest = made_up(seed)
-        expected = naive_guesses(seed)
-        values = np.full(START + sum(RUNS), 0xAB, dtype)
-        values[:START], heap = known, START
-        guesser = kind(values, START, rules, rare, largest)
-        for length in RUNS:
-            guesser.prepare(length)
-            stop, heap = heap + length, guesser.guess(values, heap, heap + length, False)
-            if heap < stop:
-                break
-        assert values[:heap].tolist() == expected, seed
-        ran_out.add(heap < len(values))
-        highest = max([highest, *expected[START:]])
+        guessed = guess_all(kind, dtype, seed)
+        assert guessed == naive_guesses(seed), seed
+        ran_out.add(len(guessed) < START + sum(RUNS))
+        highest = max([highest, *guessed[START:]])
     assert ran_out == {True, False} and highest >= 62
+
+
+def test_cold_planes_distant_offsets_and_a_change_of_layout_leave_the_guess_alone(monkeypatch):
+    random, best = np.random.default_rng(1), costs.choose_layout
+
+    def any_layout(*game):
+        layout, horizon = best(*game), int(random.choice([64, 300, START]))
+        return layout._replace(hot=int(random.integers(layout.height)) + 1, horizon=horizon)
+
+    monkeypatch.setattr(costs, "choose_layout", any_layout)
+    monkeypatch.setattr(guesser, "_FIRST_REVIEW", 30)
+    for seed in [*range(80, 152), *HIGH_SEEDS, *HIGH_SEEDS]:
+        assert guess_all(partial(Guesser, members=1), np.uint16, seed) == naive_guesses(seed), seed
+    assert max(max(naive_guesses(seed)[START:], default=0) for seed in HIGH_SEEDS) > 256
 
 
 @pytest.mark.parametrize("code", ["0.106", "0.104"])

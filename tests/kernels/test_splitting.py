@@ -1,4 +1,5 @@
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,8 +8,9 @@ from hypothesis import strategies as st
 
 import nimcore
 from nimcore.games.splitting import SplittingCode
-from nimcore.kernels.splitting import guess_kernel, mark_kernel
+from nimcore.kernels.splitting import costs, guess_kernel, mark_kernel, useful_parts
 from nimcore.kernels.splitting.certifier import Certifier
+from nimcore.kernels.splitting.guesser import Guesser
 from nimcore.kernels.splitting.octal import OctalMethod
 from nimcore.kernels.splitting.rules import Rules
 from nimcore.theory.sparse_space import Census
@@ -84,6 +86,38 @@ def test_codes_of_over_a_thousand_digits(code, last):
     assert drive(method(code), 9000) == oracle(code, 9000)
 
 
+@pytest.mark.parametrize("code", ["0.6", "0.106", "0.104", "0.04", "0.0", "0.3", "4.07", "0.054"])
+def test_codes_that_end_in_ones(code, monkeypatch):
+    monkeypatch.setattr(costs, "starting", lambda *_: 0)
+    values = nimcore.tabulate(f"{code}[1]", 4000, use_period=False)
+    assert naive.is_octal_table(code + "1" * 4000, values)
+
+
+@pytest.mark.parametrize("code", ["0.6", "0.064", "grundy", "4.007"])
+def test_rare_parts_may_be_left_unmarked(code, monkeypatch):
+    monkeypatch.setattr(costs, "guessing", lambda *_: np.inf)
+    monkeypatch.setattr(costs, "MARKS_OVER_TRIES", 0)
+    monkeypatch.setattr(useful_parts, "_FEWEST_UNMARKED", 1)
+    kernel, unmarked = mark_kernel.mark_and_scan, []
+    monkeypatch.setattr(
+        mark_kernel,
+        "mark_and_scan",
+        lambda *args: unmarked.append(args[3].unmarked) or kernel(*args),
+    )
+    for threads in (1, 3):
+        assert drive(method(code, threads), 20_000) == oracle(code, 20_000)
+    assert len(unmarked[-1])
+
+
+@pytest.mark.parametrize("code", ["0.364", "0.744", "0.416"])
+def test_any_sparse_game_may_be_guessed(code, monkeypatch):
+    monkeypatch.setattr(costs, "marking", lambda *_: 1e9)
+    guessed = spy(monkeypatch, guess_kernel, "guess")
+    for threads in (1, 3):
+        assert drive(method(code, threads), 20_000) == oracle(code, 20_000)
+    assert guessed
+
+
 def test_a_table_widens_past_255_and_past_65535():
     assert nimcore.tabulate("0.6", 4000).dtype == np.uint8
     values = nimcore.tabulate("0.6", 12_000)
@@ -95,7 +129,7 @@ def test_a_table_widens_past_255_and_past_65535():
 def test_a_sparse_game_is_guessed_and_not_marked(monkeypatch):
     marked, guessed = (
         spy(monkeypatch, mark_kernel, "mark_and_scan"),
-        spy(monkeypatch, guess_kernel, "guess"),
+        spy(monkeypatch, Guesser, "guess"),
     )
     nimcore.compute("0.161", 10**6)
     assert max(marked) < 30_000 and max(guessed) == 10**6 + 1
@@ -134,6 +168,33 @@ def test_certifying_stops_at_a_heap_that_lacks_an_option():
         certifier.certify(guessed, 5000, 20_001, 256, rules, 0)
         assert certifier.reached(20_001) == heap
     assert census.last_rare > 5000
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_certifying_finds_each_heap_that_lacks_an_option_among_made_up_values(seed):
+    random, by_parity, depth, count = np.random.default_rng(seed), seed % 2, 128, 9000
+    splits = np.array([[1], [0, 2], [3, 69], [2, 4, 66]][seed // 2 % 4])
+    singles, top = np.array([1, 2, 11]), (32, 64, 128)[len(splits) - 1]
+    rules = Rules(np.zeros(70, np.uint8), singles, splits, 0, 5, by_parity, int(seed > 7))
+    heaps, values = np.arange(count), random.integers(2 * rules.ends_in_ones, top, count)
+    values ^= ~rules.space.is_common(heaps, values)
+    later, is_option = heaps[1000:], np.zeros((count, top), bool)
+    is_option[:, 0] = rules.ends_in_ones
+    for take in singles:
+        is_option[later, values[later - take]] = True
+    for take, part in product(splits, range(1, depth + 1)):
+        is_option[later, values[part] ^ values[later - take - part]] = True
+    is_needed = ~rules.space.is_common(heaps[:, None], np.arange(top))
+    is_lacking = (is_needed & ~is_option & (np.arange(top) < values[:, None])).any(axis=1)
+
+    certifier, values, found = Certifier(depth), values.astype(np.uint8), [999]
+    certifier.refresh(values, 1000, 0, top)
+    while found[-1] < count:
+        certifier.prepare(1)
+        certifier.certify(values, found[-1] + 1, count, top, rules, 0)
+        found.append(certifier.reached(count))
+    assert found[1:-1] == later[is_lacking[later]].tolist() != []
+    assert certifier.deepest <= depth + splits[-1]
 
 
 def test_a_witness_for_a_value_that_has_gone_covers_nothing():

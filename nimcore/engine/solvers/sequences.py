@@ -37,6 +37,8 @@ class CodeSolver(HeapSolver):
     def normal_method(self, threads: int) -> Method:
         from nimcore.kernels.codes import CodeMethod
 
+        if self.rules.splitting_code:
+            return SplittingSolver(self.rules).method(threads)
         return CodeMethod(self.rules.prefix, self.rules.cycle)
 
 

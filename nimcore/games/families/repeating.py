@@ -6,6 +6,7 @@ from functools import cached_property
 
 from nimcore.games.families.hexadecimal import digits_text
 from nimcore.games.heaps import Cut, HeapGame, code_cuts, code_in_words, digit_cuts
+from nimcore.games.splitting import SplittingCode
 
 
 class Repeating(HeapGame):
@@ -21,6 +22,11 @@ class Repeating(HeapGame):
     @cached_property
     def spec(self) -> str:
         return f"{self.prefix[0]:X}.{digits_text(self.prefix[1:])}[{digits_text(self.cycle)}]"
+
+    @property
+    def splitting_code(self) -> SplittingCode | None:
+        is_octal = self.cycle == (1,) and max(self.prefix) <= 7
+        return SplittingCode(self.prefix, ends_in_ones=True) if is_octal else None
 
     def in_words(self) -> str:
         return code_in_words(self.prefix, self.cycle)

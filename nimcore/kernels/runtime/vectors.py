@@ -150,6 +150,44 @@ def equal_lanes(_: Any, vector: Any, word: Any) -> Any:
     return types.int64(vector, types.int64), emit
 
 
+@primitive
+def where_equal(_: Any, vector: Any, word: Any) -> Any:
+    """All ones in the lanes that equal `word`, and 0 in the others."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        equal = builder.icmp_unsigned("==", args[0], _splat(builder, args[1], vector))
+        return builder.sext(equal, vector.ir)
+
+    return vector(vector, types.int64), emit
+
+
+def _least(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.icmp_unsigned("<", left, right), left, right)
+
+
+@primitive
+def least(_: Any, left: Any, right: Any) -> Any:
+    """The smaller of two unsigned numbers, in each lane."""
+    return left(left, right), lambda _, builder, __, args: _least(builder, *args)
+
+
+@number_primitive
+def has_zero(_: Any, vector: Any) -> Any:
+    """1 if any lane is 0. A vector of several registers is first folded into one."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        folded, count = args[0], vector.lanes
+        while count * vector.dtype.bitwidth > 8 * VECTOR:
+            count //= 2
+            halves = (_shuffle(builder, folded, folded, [*range(n, n + count)]) for n in (0, count))
+            folded = _least(builder, *halves)
+        zeros = builder.icmp_unsigned("==", folded, ir.Constant(folded.type, None))
+        bits = builder.bitcast(zeros, ir.IntType(count))
+        return builder.zext(builder.icmp_unsigned("!=", bits, bits.type(0)), _I64)
+
+    return types.int64(vector), emit
+
+
 @number_primitive
 def lowest_bit(_: Any, word: Any) -> Any:
     """The place of the lowest set bit; 64 if there is none."""

@@ -18,12 +18,12 @@ from nimcore.kernels.runtime.vectors import (
     lowest_bit,
     lowest_bits,
     one_bits,
-    splat,
     store,
     store_narrowed,
 )
 from nimcore.kernels.splitting.places import (
     common_singles,
+    is_zero_barred,
     plane_count,
     recent_places,
     squeeze,
@@ -44,7 +44,7 @@ class Plan(NamedTuple):
     pace: int  # heaps in a step: no offset is nearer
     near: Array  # pairs of offset and key, descending
     far: Array  # the same, for the offsets that reach past a block
-    missing: int  # a bit for each place that is not to be used
+    missing: Array  # for even and odd heaps in turn: a bit for each place that is not to be used
     low: int  # the mask's lowest bit
     raised: Array  # for even and odd heaps in turn: a bit for each place whose value has `low`
     history: int
@@ -60,11 +60,14 @@ def _exclude(places: Array, at: int, pairs: Array, bits: Any) -> Any:
 
 
 @inlined
-def _choose(plan: Plan, start: int, stop: int) -> None:
-    """Fill `places[start:stop]`. Lanes past the pace hold rubbish until the next step."""
+def _choose(plan: Plan, start: int, stop: int, shift: int) -> None:
+    """Fill `places[start:stop]`, a heap being its index plus `shift`.
+
+    Lanes past the pace hold rubbish until the next step.
+    """
     places, excluded, length = plan.places, plan.excluded, _BLOCK // plan.pace * plan.pace
-    missing = splat(plan.missing, load(excluded, 0, _BLOCK_BYTES))
     for block in range(start, stop, length):
+        missing = load(plan.missing, block + shift & 1, _BLOCK_BYTES)
         store(excluded, 0, _exclude(places, block, plan.far, missing))
         step = 0
         while step < length:
@@ -99,7 +102,7 @@ def guess(values: Array, start: int, stop: int, plan: Plan) -> int:
     room = max(_ROOM, history)
     for first in range(start, stop, room):
         length = min(room, stop - first)
-        _choose(plan, history, history + length)
+        _choose(plan, history, history + length, first - history)
         reached = _write(plan, values, first, first + length)
         if reached < first + length:
             return reached
@@ -148,7 +151,7 @@ class AbreastGuesser:
             pace=int(offsets.min(initial=_LANES)),
             near=pairs[offsets < _BLOCK].astype(np.int32).ravel(),
             far=pairs[offsets >= _BLOCK].astype(np.int32).ravel(),
-            missing=-1 << count,
+            missing=(-1 << count | is_zero_barred(rules, np.arange(2 * _BLOCK))).astype(np.uint32),
             low=low,
             raised=np.tile(raised, _BLOCK).astype(np.uint32),
             history=history,

@@ -4,22 +4,20 @@ import numpy as np
 
 from nimcore.kernels.runtime.memory import CACHE_LINE, aligned_zeros
 from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.vectors import VECTOR
 from nimcore.kernels.splitting import certify_kernel
-from nimcore.kernels.splitting.certify_kernel import (
-    BATCH,
-    BATCHES,
-    LONGEST_PIECE,
-    SPAN,
-    SPAN_BYTES,
-    Witnesses,
-)
+from nimcore.kernels.splitting.bitmaps import Bitmaps
+from nimcore.kernels.splitting.certify_kernel import BATCH, BATCHES, SPAN, SPAN_BYTES, Witnesses
 from nimcore.kernels.splitting.rules import Rules
+from nimcore.theory.sparse_space import SparseSpace
 
 # How far back a witness may lie, for each value. Farther gives better partners, and worse caching.
 _REACH_PER_VALUE = 64
 _MOST_REACH = 1 << 13
 # The frequent values drift, so witnesses last until the heaps have grown this many times.
 _RELEARN = 16
+_SPANS = 16  # that a thread takes at a time
+_TRIES = 8  # candidates for each witness; with one, lists are nearly twice as long
 _RECENT = 1 << 14  # heaps that show which values are frequent
 
 
@@ -43,17 +41,20 @@ class Certifier:
     def _forget(self, values: Array, start: int, width: int) -> None:
         self.width = width
         reach = min(_REACH_PER_VALUE * width, _MOST_REACH, (start - 1) // 2, self._depth)
-        self._reach = reach // 64 * 64
-        self._frequency = np.bincount(values[max(start - _RECENT, 0) : start], minlength=width)
-        self._witnesses = (
-            np.empty(width * BATCHES * BATCH, np.int32),
-            np.empty(width * BATCHES, np.uint8),
-            np.zeros(width, np.int64),
-            np.zeros(width * 8, np.int32),
-            np.zeros(width, np.int64),
+        self._witnesses = Witnesses(
+            reach=reach // 64 * 64,
+            piece=_SPANS * SPAN,
+            frequency=np.bincount(values[max(start - _RECENT, 0) : start], minlength=width),
+            tries=_TRIES,
+            stragglers=min(width // 128, 2),
+            sources=np.empty(width * BATCHES * BATCH, np.int32),
+            shifts=np.empty(width * BATCHES, np.uint8),
+            batches=np.zeros(width, np.int64),
+            cursors=np.zeros(width * 8, np.int32),
+            locks=np.zeros(width, np.int64),
         )
         self._share = self._top = 1
-        self._by_thread: dict[int, Witnesses] = {}
+        self._by_thread: dict[int, tuple[SparseSpace, Bitmaps, Array]] = {}
 
     @property
     def deepest(self) -> int:
@@ -68,27 +69,30 @@ class Certifier:
         self, values: Array, start: int, stop: int, top: int, rules: Rules, member: int
     ) -> None:
         """Do a share of the prepared run, whose values are below `top`."""
-        if member not in self._by_thread:
-            self._by_thread[member] = self._for_thread()
+        # Rows that another space drew, and this one does not, would go stale.
+        if member not in self._by_thread or self._by_thread[member][0] != rules.space:
+            self._by_thread[member] = rules.space, *self._scratch(rules)
         # A witness from a dropped guess may name a value that later runs lack: draw it, empty.
         top = self._top = max(self._top, top)
-        work = rules, self._by_thread[member], self._shared, self._share
+        work = rules, self._witnesses, *self._by_thread[member][1:], self._shared, self._share
         certify_kernel.certify(values, start, stop, top, self._depth, *work)
 
     def reached(self, stop: int) -> int:
         """The first heap of the run that is not certified."""
         return stop - int(self._shared[certify_kernel.FAILED])
 
-    def _for_thread(self) -> Witnesses:
+    def _scratch(self, rules: Rules) -> tuple[Bitmaps, Array]:
+        reach, piece = self._witnesses.reach, self._witnesses.piece
         # An odd number of lines, so that a column of the bitmaps spreads over the cache.
-        stride = ((self._reach + LONGEST_PIECE) // (8 * CACHE_LINE) + 3 | 1) * CACHE_LINE
-        return Witnesses(
-            self._reach,
-            self._frequency,
-            min(self.width // 128, 2),
-            *self._witnesses,
-            aligned_zeros(self.width * stride),
+        stride = ((reach + piece) // (8 * CACHE_LINE) + 3 | 1) * CACHE_LINE
+        low_bits, shifts = (self.width.bit_length() - 1) // 2, rules.splits - rules.splits[0]
+        bitmaps = Bitmaps(
             stride,
-            aligned_zeros(LONGEST_PIECE // SPAN * SPAN_BYTES // 8, np.uint64),
-            aligned_zeros(SPAN_BYTES // 8, np.uint64),
+            low_bits,
+            halves=aligned_zeros(((1 << low_bits) + (self.width >> low_bits)) * stride),
+            partners=aligned_zeros(self.width * stride),
+            shifts=shifts,
+            spare=aligned_zeros((int(shifts[-1]) // (8 * VECTOR) + 1) * VECTOR + stride),
+            column=aligned_zeros(VECTOR // 8, np.uint64),
         )
+        return bitmaps, aligned_zeros((piece // SPAN + 1) * SPAN_BYTES // 8, np.uint64)

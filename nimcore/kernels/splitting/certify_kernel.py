@@ -7,14 +7,12 @@ tries it on a whole span. Witnesses are learned from heaps that are left uncover
 
 from typing import Any, NamedTuple
 
-from nimcore.kernels.runtime.compiling import inlined, kernel
-from nimcore.kernels.runtime.memory import announce, get, observe, put
+from nimcore.kernels.runtime.compiling import helper, inlined, kernel
+from nimcore.kernels.runtime.memory import announce, get, get_shared, observe, put, put_shared
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.vectors import (
-    VECTOR,
     count_bits,
     equal_lanes,
-    lanes,
     load,
     load_words,
     lowest_bit,
@@ -22,23 +20,30 @@ from nimcore.kernels.runtime.vectors import (
     store,
     words,
 )
-from nimcore.kernels.splitting.rules import Rules, find_part, is_common
+from nimcore.kernels.splitting.bitmaps import Bitmaps, draw, heaps_worth
+from nimcore.kernels.splitting.rules import Rules, is_common
+from nimcore.kernels.splitting.scans import find_part
 
-SPAN_BYTES = 128
+SPAN_BYTES = 256
 SPAN = 8 * SPAN_BYTES - 8  # heaps covered together; a shift spoils the last byte
-LONGEST_PIECE = 32 * SPAN  # heaps that a thread takes at a time
 BATCH = 8  # witnesses with one offset modulo 8, so that they share a shift
 BATCHES = 256  # the most that are kept for one value
 CLAIMED, FAILED, DEEPEST = 0, 1, 2  # the cells that threads share; FAILED counts back from the end
-_TRIES = 8  # candidates for each witness; with one, lists are nearly twice as long
 _WORDS = SPAN_BYTES // 8
 
 
 class Witnesses(NamedTuple):
-    """The witnesses, which threads share, and from `bitmaps` on one thread's scratch space."""
+    """The witnesses, which threads share.
+
+    One thread at a time adds to a value's, under its lock. It fills a batch and its shift before
+    it announces the batch, and later replaces only whole slots, atomically, by witnesses of the
+    same value and shift. So whatever a reader finds in an announced batch is a true witness.
+    """
 
     reach: int  # the largest offset of a witness: a multiple of 64, under half of any heap
+    piece: int  # the most heaps that a thread takes at a time: whole spans
     frequency: Array  # [value]
+    tries: int  # candidates for each new witness
     # With this few words uncovered, scanning heap by heap is quicker than one more batch. With
     # up to twice as many, a new witness would not repay its learning.
     stragglers: int
@@ -47,36 +52,6 @@ class Witnesses(NamedTuple):
     batches: Array  # [value]: how many
     cursors: Array  # [value, shift]: the next slot to fill, or 0
     locks: Array  # [value]: odd while a thread adds a witness
-    bitmaps: Array
-    stride: int
-    settled: Array  # [span, word]: the heaps with no need of the present value
-    slices: Array
-
-
-@inlined
-def _draw_bitmaps(values: Array, start: int, stop: int, top: int, witnesses: Witnesses) -> None:
-    """Fill the bitmaps of the values below `top`, by splitting the heaps on each bit in turn."""
-    bitmaps, stride, slices = witnesses.bitmaps, witnesses.stride, witnesses.slices
-    for first in range(start, stop, 8 * VECTOR):
-        column, bit = (first - start) >> 3, 1
-        store(bitmaps, column, words(-1, VECTOR))
-        while bit < top:
-            for word in range(VECTOR // 8):
-                heap, bits = first + 64 * word, 0
-                if heap + 64 <= stop:
-                    for lane in range(0, 64, lanes(values)):
-                        bits |= equal_lanes(load(values, heap + lane, VECTOR) & bit, bit) << lane
-                else:
-                    for lane in range(stop - heap):
-                        bits |= int(get(values, heap + lane) & bit != 0) << lane
-                put(slices, word, bits)
-            having = load(slices, 0, VECTOR)
-            for value in range(min(bit, top - bit)):
-                at = column + value * stride
-                both = load_words(bitmaps, at, VECTOR)
-                store(bitmaps, at + bit * stride, both & having)
-                store(bitmaps, at, both & (having ^ -1))
-            bit *= 2
 
 
 @inlined
@@ -89,7 +64,7 @@ def _open_words(covered: Any) -> int:
     return equal_lanes(covered, -1) ^ (1 << _WORDS) - 1
 
 
-@inlined
+@helper
 def _any_offset(values: Array, rules: Rules, heap: int, value: int, depth: int) -> int:
     """How far back from `heap` the larger heap of an option worth `value` lies, or 0."""
     for which in range(len(rules.singles)):
@@ -110,31 +85,31 @@ def _any_offset(values: Array, rules: Rules, heap: int, value: int, depth: int) 
 
 
 @inlined
-def _best_offset(
-    values: Array, splits: Array, witnesses: Witnesses, heap: int, value: int, offset: int
-) -> int:
-    """Of `offset` and the next few like it, the one whose partner covers the most heaps."""
-    best, most = offset, get(witnesses.frequency, get(values, heap - offset))
+def _best_witness(
+    values: Array, rules: Rules, witnesses: Witnesses, heap: int, value: int
+) -> tuple[int, int]:
+    """Of a few witnesses for `heap`, the offset and partner that cover the most heaps; or 0."""
+    splits, best, partner, most = rules.splits, 0, 0, -1
     for which in range(len(splits)):
-        take = get(splits, which)
-        part = max(offset - take, 0)
-        for _ in range(0, _TRIES, len(splits)):
+        take, part = get(splits, which), 0
+        for _ in range(0, witnesses.tries, len(splits)):
             part = find_part(values, heap - take, value, part + 1, witnesses.reach - take)
             if not part:
                 break
-            frequency = get(witnesses.frequency, get(values, heap - take - part))
-            if frequency > most:
-                best, most = part + take, frequency
-    return best
+            other = get(values, heap - take - part)
+            if get(witnesses.frequency, other) > most:
+                best = part + get(splits, 0)
+                partner, most = other, get(witnesses.frequency, other)
+    return best, partner
 
 
 @inlined
 def _remember(witnesses: Witnesses, value: int, source: int, shift: int) -> None:
-    """Add a witness, unless another thread is adding one. A slot is sound at every moment."""
+    """Add a witness, unless another thread is adding one."""
     lock = observe(witnesses.locks, value)
     if lock & 1 or announce(witnesses.locks, value, lock + 1) != lock:
         return
-    cursor, batches = get(witnesses.cursors, 8 * value + shift), get(witnesses.batches, value)
+    cursor, batches = get(witnesses.cursors, 8 * value + shift), observe(witnesses.batches, value)
     if not cursor % BATCH and batches < BATCHES:
         put(witnesses.shifts, value * BATCHES + batches, shift)
         cursor, batches = (value * BATCHES + batches) * BATCH, batches + 1
@@ -142,13 +117,28 @@ def _remember(witnesses: Witnesses, value: int, source: int, shift: int) -> None
         cursor = -1
     if cursor >= 0:
         for slot in range(cursor, (cursor | BATCH - 1) + 1):  # a batch is always read whole
-            put(witnesses.sources, slot, source)
+            put_shared(witnesses.sources, slot, source)
         put(witnesses.cursors, 8 * value + shift, cursor + 1)
         announce(witnesses.batches, value, batches)
     announce(witnesses.locks, value, lock + 2)
 
 
 @inlined
+def _cover(witnesses: Witnesses, partners: Array, value: int, at: int, covered: Any) -> Any:
+    """Add the heaps of the span at byte `at` to which the known witnesses give `value`."""
+    batch = value * BATCHES
+    last = batch + observe(witnesses.batches, value)
+    while batch < last and count_bits(_open_words(covered)) > witnesses.stragglers:
+        bits = words(0, SPAN_BYTES)
+        for slot in range(BATCH):
+            source = get_shared(witnesses.sources, batch * BATCH + slot)
+            bits |= load_words(partners, at + source, SPAN_BYTES)
+        covered |= _shifted(bits, get(witnesses.shifts, batch))
+        batch += 1
+    return covered
+
+
+@helper
 def _certify_piece(
     values: Array,
     start: int,
@@ -157,55 +147,64 @@ def _certify_piece(
     depth: int,
     rules: Rules,
     witnesses: Witnesses,
+    bitmaps: Bitmaps,
+    settled: Array,
 ) -> tuple[int, int]:
-    """The first heap that lacks an option, else `stop`; and the largest offset that was used."""
-    bitmaps, settled, left = witnesses.bitmaps, witnesses.settled, witnesses.slices
+    """The first heap that lacks an option, else `stop`; and a bound on the offsets used.
+
+    `settled` is scratch: for each span, the heaps that do not need the present value. Its last
+    span is spare.
+    """
+    partners, spare = bitmaps.partners, len(settled) - _WORDS
+    spread = get(bitmaps.shifts, len(bitmaps.shifts) - 1)
     for word in range((stop - start + SPAN - 1) // SPAN * _WORDS):
         first = word // _WORDS * SPAN
         wanted = min(stop - start - first, SPAN) - 64 * (word % _WORDS)
         put(settled, word, 0 if wanted >= 64 else -1 << max(wanted, 0))
     deepest = 0
-    for value in range(top):
+    for value in range(rules.ends_in_ones, top):
         even, odd = is_common(rules, start, value), is_common(rules, start + 1, value)
         common = (even + 2 * odd) * 0x5555555555555555
         for span in range((stop - start + SPAN - 1) // SPAN):
             at = (witnesses.reach + span * SPAN) >> 3
             covered = load(settled, span * _WORDS, SPAN_BYTES)
-            covered |= load_words(bitmaps, value * witnesses.stride + at, SPAN_BYTES)
+            covered |= heaps_worth(bitmaps, value, at, covered)
             store(settled, span * _WORDS, covered)
             if even & odd:
                 continue
-            covered |= common
-            batch = value * BATCHES
-            last = batch + observe(witnesses.batches, value)
-            while batch < last and count_bits(_open_words(covered)) > witnesses.stragglers:
-                bits = words(0, SPAN_BYTES)
-                for slot in range(BATCH):
-                    source = at + get(witnesses.sources, batch * BATCH + slot)
-                    bits |= load_words(bitmaps, source, SPAN_BYTES)
-                covered |= _shifted(bits, get(witnesses.shifts, batch))
-                batch += 1
-            while _open_words(covered):
-                uncovered = _open_words(covered)
-                store(left, 0, covered)
+            covered = _cover(witnesses, partners, value, at, covered | common)
+            # A move that leaves one heap gives a rare value only if it changes the parity.
+            for which in range(len(rules.singles) if rules.by_parity else 0):
+                take = get(rules.singles, which)
+                if take & 1 and take <= witnesses.reach and _open_words(covered):
+                    having = heaps_worth(bitmaps, value, at + (-take >> 3), covered)
+                    covered, deepest = covered | _shifted(having, -take & 7), max(deepest, take)
+            uncovered = _open_words(covered)
+            store(settled, spare, covered)
+            while uncovered:
                 word = lowest_bit(uncovered)
-                bits_left = get(left, word)
-                heap = start + span * SPAN + 64 * word + lowest_bit(~bits_left)
+                bits = get(settled, spare + word)
+                heap = start + span * SPAN + 64 * word + lowest_bit(~bits)
                 offset = _any_offset(values, rules, heap, value, depth) if heap < stop else 0
                 if not offset:
                     stop = min(stop, heap)
                     break
-                put(left, word, bits_left | bits_left + 1)
-                covered = load(left, 0, SPAN_BYTES)
-                is_wanted = (
-                    count_bits(uncovered) > 2 * witnesses.stragglers and offset <= witnesses.reach
-                )
-                if is_wanted and get(witnesses.batches, value) < BATCHES:
-                    offset = _best_offset(values, rules.splits, witnesses, heap, value, offset)
-                    source = get(values, heap - offset) * witnesses.stride + (-offset >> 3)
+                deepest, bits = max(deepest, offset), bits | bits + 1
+                put(settled, spare + word, bits)
+                uncovered ^= (bits == -1) << word
+                is_wanted = count_bits(uncovered) >= 2 * witnesses.stragglers
+                if not is_wanted or offset > witnesses.reach:
+                    continue
+                if observe(witnesses.batches, value) == BATCHES:
+                    continue
+                offset, partner = _best_witness(values, rules, witnesses, heap, value)
+                if offset:
+                    source = partner * bitmaps.stride + (-offset >> 3)
                     _remember(witnesses, value, source, -offset & 7)
-                    covered |= _shifted(load_words(bitmaps, at + source, SPAN_BYTES), -offset & 7)
-                deepest = max(deepest, offset)
+                    covered = _shifted(load_words(partners, at + source, SPAN_BYTES), -offset & 7)
+                    covered |= load(settled, spare, SPAN_BYTES)
+                    store(settled, spare, covered)
+                    uncovered, deepest = _open_words(covered), max(deepest, offset + spread)
     return stop, deepest
 
 
@@ -218,6 +217,8 @@ def certify(
     depth: int,
     rules: Rules,
     witnesses: Witnesses,
+    bitmaps: Bitmaps,
+    settled: Array,
     shared: Array,
     share: int,
 ) -> None:
@@ -232,11 +233,13 @@ def certify(
         if first >= stop - observe(shared, FAILED):
             return
         # Pieces shrink towards the end, so that all threads finish together.
-        length = min(((stop - first) // (share * SPAN) + 2) * SPAN, LONGEST_PIECE)
+        length = min(((stop - first) // (share * SPAN) + 2) * SPAN, witnesses.piece)
         if announce(shared, CLAIMED, claimed + length) == claimed:
             last = min(first + length, stop)
-            _draw_bitmaps(values, first - witnesses.reach, last, top, witnesses)
-            reached, deepest = _certify_piece(values, first, last, top, depth, rules, witnesses)
+            draw(values, first - witnesses.reach, last, top, rules, bitmaps)
+            reached, deepest = _certify_piece(
+                values, first, last, top, depth, rules, witnesses, bitmaps, settled
+            )
             announce(shared, DEEPEST, deepest)
             if reached < last:
                 announce(shared, FAILED, stop - reached)

@@ -1,131 +1,87 @@
-"""The mex of any splitting game: mark the options of chosen splits, and scan for the others."""
+"""The mex of any splitting game: mark the options of chosen splits, and scan for the others.
 
-from typing import NamedTuple
+Heaps go a block at a time. A value that a heap's marks miss is a *hole*, and the least hole that
+no split gives is its *candidate*. Finding that needs only the heaps before the block, so threads
+do it side by side. The splits that reach into the block come last, heap by heap, and seldom give
+the candidate.
+"""
 
-from nimcore.kernels.runtime.compiling import helper, inlined, kernel
+from nimcore.kernels.runtime.compiling import inlined, kernel
 from nimcore.kernels.runtime.memory import get, put
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.turns import Turn, await_turn, finish, halt, next_block
 from nimcore.kernels.runtime.vectors import (
     VECTOR,
     equal_lanes,
+    lanes,
     load,
-    load_words,
-    lowest_bit,
+    load_widened,
+    splat,
     store,
     words,
 )
-from nimcore.kernels.splitting.rules import Rules, find_part, is_common
-
-# Heaps marked together, which share the loads of a part. `seen` has a byte for each value and
-# lane, and processors multiply an index by 8 at no cost.
-LANES = 8
-_SCAN_OVERHEAD = 400  # what starting and ending a scan costs, in splits scanned
-
-
-class Marks(NamedTuple):
-    """Which splits to mark. Any choice that has all the rare heaps is exact."""
-
-    close: int  # all parts up to this one
-    parts: Array  # these too: ascending, and each less than any heap to come less any amount taken
-    keys: Array  # their values
-    unbroken: int  # `parts` has all from 1 to this, so no scan needs them
-    late: Array  # and the rare heaps that are too recent to be among them
-    width: int  # a power of two above every value so far
-    quiet: int  # stop this far past the last rare heap
-    spread: int  # from the first splitting digit to the last, if they share marks; else 0
-
-
-class Scratch(NamedTuple):
-    seen: Array
-    candidates: Array
-    late: Array
-    scanned: Array  # one cell: the cost of the scans that better marks would have saved
-
-
-def seen_size(width: int) -> int:
-    return LANES * width + 2 * VECTOR
+from nimcore.kernels.splitting.holes import find_candidates, least_missing, part_limits
+from nimcore.kernels.splitting.marks import (
+    LANES,
+    Marks,
+    Scratch,
+    add_option,
+    mark_parts,
+)
+from nimcore.kernels.splitting.rules import Rules, is_common
 
 
 @inlined
-def _see(seen: Array, value: int, lane: int) -> None:
-    put(seen, LANES * value + lane, 1)
-
-
-@inlined
-def _least_unseen(seen: Array, value: int, lane: int) -> int:
-    at, column = LANES * value, 0x0101010101010101 << lane
-    while not equal_lanes(load(seen, at, VECTOR), 0) & column:
-        at += VECTOR
-    return (at + lowest_bit(equal_lanes(load(seen, at, VECTOR), 0) & column)) // LANES
+def _mark_lanes(values: Array, marks: Marks, seen: Array, rest: int, known: int) -> None:
+    """Mark the listed splits of LANES heaps from `rest`, whose parts are all below `known`."""
+    parts, keys, first = marks.parts, marks.keys, 0
+    while first < len(parts) and rest + LANES - get(parts, first) > known:
+        first += 1
+    for index in range(first, len(parts)):
+        other, key = rest - get(parts, index), get(keys, index)
+        for lane in range(LANES):
+            put(seen, LANES * (get(values, other + lane) ^ key) + lane, 1)
 
 
 @inlined
 def _mark_block(
-    values: Array, splits: Array, marks: Marks, seen: Array, block: int, known: int
+    values: Array, splits: Array, marks: Marks, scratch: Scratch, block: int, known: int
 ) -> None:
-    """Start the block's tables, with the listed splits whose heaps are all below `known`."""
-    parts, keys, last = marks.parts, marks.keys, len(splits) - 1
-    for at in range(0, len(seen), VECTOR):
-        store(seen, at, words(0, VECTOR))
-    for which in range(last if marks.spread else 0, last + 1):
-        rest, first = block - get(splits, which), 0
-        while first < len(parts) and rest + LANES - get(parts, first) > known:
-            first += 1
-        for index in range(first, len(parts)):
-            other, key = rest - get(parts, index), get(keys, index)
-            for lane in range(LANES):
-                _see(seen, get(values, other + lane) ^ key, lane)
-    # What one heap can reach by taking more, an earlier one can by taking less.
-    for at in range(0, LANES * marks.width if marks.spread else 0, VECTOR):
-        marked, reached = load_words(seen, at, VECTOR), words(0, VECTOR)
-        for which in range(last + 1):
-            reached |= marked >> 8 * (get(splits, last) - get(splits, which))
-        store(seen, at, reached)
+    """Start the block's `options`, with the listed splits whose parts are all below `known`."""
+    seen, packed, options, width = scratch.seen, scratch.packed, scratch.options, marks.width
+    last, groups = len(splits) - 1, marks.block // LANES
+    for value in range(0, width, lanes(options)):
+        store(options, value, words(0, VECTOR))
+    for which in range(last if marks.spread else 0, last + 1 if len(marks.parts) else 0):
+        for group in range(groups):
+            _mark_lanes(values, marks, seen, block - get(splits, which) + LANES * group, known)
+            for at in range(0, LANES * width, VECTOR):
+                bits = equal_lanes(load(seen, at, VECTOR), 1)
+                store(packed, group * width + at // LANES, words(bits, 8))
+                store(seen, at, words(0, VECTOR))
+        for value in range(0, width, lanes(options)):
+            reached = load(options, value, VECTOR)
+            marked = splat(0, reached)
+            for group in range(groups):
+                marked |= load_widened(packed, group * width + value, marked) << LANES * group
+            # What one heap can reach by taking more, an earlier one can by taking less.
+            for sharer in range(0 if marks.spread else which, which + 1):
+                reached |= marked >> get(splits, which) - get(splits, sharer)
+            store(options, value, reached)
 
 
 @inlined
-def _mark_rest(
-    values: Array, rules: Rules, scratch: Scratch, lane: int, heap: int, close: int, lates: int
+def _mark_near(
+    values: Array, rules: Rules, options: Array, lane: int, heap: int, close: int
 ) -> None:
-    """Mark the options of one heap that `_mark_block` leaves out."""
-    seen = scratch.seen
+    """Mark the options of one heap that may need the heaps just before it."""
     for which in range(len(rules.splits)):
         rest = heap - get(rules.splits, which)
         for part in range(1, min(close, (rest - rules.unequal) >> 1) + 1):
-            _see(seen, get(values, part) ^ get(values, rest - part), lane)
-        for index in range(lates):
-            part = get(scratch.late, index)
-            if part < rest and not (rules.unequal and 2 * part == rest):
-                _see(seen, get(values, part) ^ get(values, rest - part), lane)
+            add_option(options, get(values, part) ^ get(values, rest - part), lane)
     for which in range(len(rules.singles)):
         if get(rules.singles, which) < heap:
-            _see(seen, get(values, heap - get(rules.singles, which)), lane)
-    if heap < len(rules.digits) and get(rules.digits, heap) & 1:
-        _see(seen, 0, lane)
-
-
-@helper
-def _least_missing(
-    values: Array, rules: Rules, scratch: Scratch, lane: int, heap: int, value: int, first: int
-) -> int:
-    """The least value from `value` on that is neither seen nor an option by a part from `first`."""
-    while True:
-        value, scanned = _least_unseen(scratch.seen, value, lane), 0
-        # Only a rare part gives a common option, and those are all marked.
-        if LANES * value + 2 * VECTOR == len(scratch.seen) or is_common(rules, heap, value):
-            return value
-        for which in range(len(rules.splits)):
-            rest = heap - get(rules.splits, which)
-            last = (rest - rules.unequal) >> 1
-            part = find_part(values, rest, value, first, last)
-            scanned += _SCAN_OVERHEAD + max((part or last) - first, 0)
-            if part:
-                break
-        else:
-            return value
-        put(scratch.scanned, 0, get(scratch.scanned, 0) + scanned)
-        value += 1
+            add_option(options, get(values, heap - get(rules.singles, which)), lane)
 
 
 @kernel
@@ -142,27 +98,20 @@ def mark_and_scan(
 
     It stops early at a value of `marks.width`, when rare heaps cease, or when `late` is full.
     """
-    seen, late, lates = scratch.seen, scratch.late, len(marks.late)
+    late, lates = scratch.late, len(marks.late)
     for index in range(lates):
         put(late, index, get(marks.late, index))
-    examined, size = turn.start, LANES - marks.spread
+    examined, size = turn.start, marks.block - marks.spread
     while True:
         known, block = next_block(turn, size, stop)
         if block >= stop:
             return known
         count = min(size, stop - block)
-        close = max(marks.close, block + LANES - known)
-        first = max(close, 0 if rules.unequal else marks.unbroken) + 1
-        _mark_block(values, rules.splits, marks, seen, block, known)
-        for lane in range(count):
-            if rules.unequal and not (block + lane) & 1:
-                put(seen, lane, 0)  # perhaps from equal parts, whose XOR is never common
-            candidate = -1
-            if known < block:
-                candidate = _least_missing(values, rules, scratch, lane, block + lane, 0, first)
-            put(scratch.candidates, lane, candidate)
-        scans = 0 if rules.mask else block
-        steps = (LANES * len(marks.parts) + scans) * len(rules.splits) + marks.width
+        close, first = part_limits(rules, marks, block, known)
+        _mark_block(values, rules.splits, marks, scratch, block, known)
+        find_candidates(values, rules, marks, scratch, block, count, known)
+        scans = len(marks.unmarked) // 4 if rules.mask else block // 16
+        steps = marks.block * (len(marks.parts) + scans) * len(rules.splits) + marks.width
         if not await_turn(turn, block, steps):
             continue
         for heap in range(block, block + count):
@@ -174,10 +123,12 @@ def mark_and_scan(
                     put(late, lates, examined)
                     lates, last_rare = lates + 1, examined
                 examined += 1
-            lane, value = heap - block, get(scratch.candidates, heap - block)
-            _mark_rest(values, rules, scratch, lane, heap, close, lates)
-            if value < 0 or get(seen, LANES * value + lane):
-                value = _least_missing(values, rules, scratch, lane, heap, max(value, 0), first)
+            lane = heap - block
+            _mark_near(values, rules, scratch.options, lane, heap, close)
+            mark_parts(values, rules, scratch.options, lane, heap, late[:lates])
+            value = get(scratch.candidates, lane)
+            if value < 0 or get(scratch.options, value) >> lane & 1:
+                value = least_missing(values, rules, marks, scratch, lane, heap, first)
             put(values, heap, value)
             if value == marks.width:
                 halt(turn)

@@ -6,8 +6,18 @@ from nimcore.kernels.runtime.memory import aligned_zeros
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.runtime.turns import Turn, take_turns
+from nimcore.kernels.runtime.vectors import VECTOR
 from nimcore.kernels.splitting import mark_kernel
-from nimcore.kernels.splitting.mark_kernel import LANES, Marks, Scratch
+from nimcore.kernels.splitting.marks import (
+    LANES,
+    MOST_BLOCK,
+    OPTIONS_PAD,
+    ROUNDS,
+    SCANNED,
+    TOGETHER,
+    Marks,
+    Scratch,
+)
 from nimcore.kernels.splitting.rules import Rules
 from nimcore.kernels.splitting.useful_parts import UsefulParts
 from nimcore.theory.sparse_space import Census
@@ -15,57 +25,86 @@ from nimcore.theory.sparse_space import Census
 OPENING = 1024  # heaps that mark every split, which is quicker than studying so few values
 NEVER = 1 << 60
 _REMAINDER = 256  # so few heaps are not worth a fresh choice of parts
-_STEPS_PER_CALL = 10**8  # about a tenth of a second
+_STEPS_PER_CALL = 4 * 10**8  # about a tenth of a second
 _STEPS_PER_THREAD = 600  # for one heap; with fewer, a thread mostly waits for its turn
+_FEW_PARTS = 300  # with fewer, the splits within a long block would cost more than it saves
+_NONE = np.zeros(0, np.int64)
 
 
 class Marker:
+    """Extends the values by `mark_kernel`, and keeps its lists of parts up to date."""
+
     def __init__(self, splits: Array, team: Team) -> None:
-        self._team, self._chooser = team, UsefulParts(splits)
-        self._parts = np.zeros(0, np.int64)
-        self._mask = (0, 0)
-        self._limit = self._good_until = 0
         spread = int(splits[-1] - splits[0]) if len(splits) else 0
-        self._spread = spread if (LANES - spread) * len(splits) > LANES else 0
-        self._marks_per_part = LANES / (LANES - spread) if self._spread else len(splits)
+        self._spread = spread if spread < MOST_BLOCK // 2 else 0
+        self._marks_per_part = 1 if self._spread else len(splits)
+        self._team, self._chooser = team, UsefulParts(splits, self._marks_per_part)
+        self._parts = self._unmarked = _NONE
+        self._mask = (0, 0)
+        self._limit = 0  # the rare heaps below it are listed
+        self._good_until = 0
 
     def open(self, values: Array, start: int, stop: int, rules: Rules) -> int:
         """Extend the values within the opening."""
-        none = self._parts[:0]
         width = _width(int(values[:start].max(initial=0)))
-        marks = Marks(OPENING, none, none, 0, none, width, NEVER, 0)
+        marks = Marks(
+            OPENING, _NONE, _NONE, 0, _NONE, values[:0].copy(), _NONE, width, NEVER, 0, MOST_BLOCK
+        )
         return self._run(values, start, min(stop, OPENING), rules, marks, 0, 1)[0]
 
     def advance(
         self, values: Array, start: int, stop: int, rules: Rules, census: Census, quiet: int
     ) -> int:
         """Extend the values that `census` has counted, until `quiet` heaps have none rare."""
-        late = census.rare[np.searchsorted(census.rare, self._limit) :]
-        is_crowded = len(late) > len(self._parts) // 16 + len(rules.digits) + 16
         is_stale = start >= self._good_until and stop > self._good_until + _REMAINDER
-        if is_stale or is_crowded or self._mask != (rules.mask, rules.by_parity):
+        if is_stale or self._mask != (rules.mask, rules.by_parity):
             self._choose(values[:start], rules, census)
-            late = census.rare[np.searchsorted(census.rare, self._limit) :]
-        parts, width = self._parts, _width(census.largest)
-        unbroken = int(np.count_nonzero(parts == np.arange(1, len(parts) + 1)))
-        keys = values[parts].astype(np.int64)
-        marks = Marks(LANES, parts, keys, unbroken, late, width, quiet, self._spread)
-        shareable = len(rules.splits) * (len(parts) + (0 if rules.mask else start // 16))
-        steps = shareable + len(rules.splits) * len(late) + len(rules.singles) + width // 16
+        marks = self._marks(values, start, rules, census, quiet)
+        scans = len(rules.splits) * (len(marks.unmarked) // 4 + (0 if rules.mask else start // 16))
+        shareable = self._marks_per_part * len(marks.parts) + scans
+        steps = shareable + len(rules.splits) * (len(marks.late) + marks.block) + marks.width // 16
         stop = self._good_until if stop > self._good_until + _REMAINDER else stop
-        stop = min(stop, start + max(_STEPS_PER_CALL // steps, LANES))
-        members = self._team.hands(shareable // _STEPS_PER_THREAD, (stop - start) // (16 * LANES))
-        reached, scanned = self._run(values, start, stop, rules, marks, census.last_rare, members)
-        self._chooser.record(reached - start, self._marks_per_part, scanned)
+        stop = min(stop, start + max(_STEPS_PER_CALL // (steps + len(rules.singles)), MOST_BLOCK))
+        members = self._team.hands(
+            shareable // _STEPS_PER_THREAD, (stop - start) // (4 * MOST_BLOCK)
+        )
+        reached, work = self._run(values, start, stop, rules, marks, census.last_rare, members)
+        self._chooser.record(reached - start, int(work[SCANNED]), int(work[ROUNDS]) * marks.block)
         return reached
 
     def _choose(self, values: Array, rules: Rules, census: Census) -> None:
         self._mask, self._limit = (rules.mask, rules.by_parity), len(values) - len(rules.digits)
-        rare = census.rare if rules.mask else None
-        self._parts = self._chooser.choose(values, self._limit, census.largest, rare)
+        rare = census.rare[census.rare < self._limit] if rules.mask else None
+        self._parts, self._unmarked = self._chooser.choose(
+            values, self._limit, census.largest, rare
+        )
         # The useful parts change slowly, and in a sparse game hardly at all.
-        lasting = max(len(values) // 4, 4096) if rules.mask else max(len(values) // 16, 1024)
+        lasting = max(len(values) // 6, 4096) if rules.mask else max(len(values) // 16, 1024)
         self._good_until = len(values) + lasting if len(rules.splits) else NEVER
+
+    def _marks(self, values: Array, start: int, rules: Rules, census: Census, quiet: int) -> Marks:
+        """The chosen parts, and the rare heaps that have come since the choice."""
+        first, self._limit = self._limit, start - len(rules.digits)
+        fresh, late = np.split(census.rare, np.searchsorted(census.rare, [first, self._limit]))[1:]
+        if len(self._unmarked):
+            self._unmarked = np.concatenate((self._unmarked, fresh))
+        else:
+            self._parts = np.concatenate((self._parts, fresh))
+        parts = self._parts
+        is_short = len(parts) < _FEW_PARTS and self._spread < LANES // 2
+        return Marks(
+            close=0,
+            parts=parts,
+            keys=values[parts].astype(np.int64),
+            unbroken=int(np.count_nonzero(parts == np.arange(1, len(parts) + 1))),
+            unmarked=self._unmarked,
+            unmarked_keys=values[self._unmarked],
+            late=late,
+            width=_width(census.largest),
+            quiet=quiet,
+            spread=self._spread,
+            block=MOST_BLOCK // 2 if is_short else MOST_BLOCK,
+        )
 
     def _run(
         self,
@@ -76,22 +115,35 @@ class Marker:
         marks: Marks,
         last_rare: int,
         members: int,
-    ) -> tuple[int, int]:
-        """How far it got, and the cost of its scans."""
-        costs = []
+    ) -> tuple[int, Array]:
+        """How far it got, and the sum of the members' `Scratch.work`."""
+        scratches = [_scratch(values, marks) for _ in range(members)]
 
         def work(turn: Turn) -> int:
-            late = np.empty(len(marks.late) + len(marks.parts) // 8 + 64, np.int64)
-            cells = aligned_zeros(LANES + 1, np.int64)
-            seen = aligned_zeros(mark_kernel.seen_size(marks.width))
-            scratch = Scratch(seen, cells[:LANES], late, cells[LANES:])
-            reached = mark_kernel.mark_and_scan(
-                values, stop, rules, marks, last_rare, scratch, turn
-            )
-            costs.append(int(cells[LANES]))
-            return reached
+            scratch = scratches[turn.member]
+            return mark_kernel.mark_and_scan(values, stop, rules, marks, last_rare, scratch, turn)
 
-        return take_turns(self._team, members, start, work), sum(costs)
+        reached = take_turns(self._team, members, start, work)
+        return reached, np.sum([scratch.work for scratch in scratches], axis=0)
+
+
+def _scratch(values: Array, marks: Marks) -> Scratch:
+    candidates, holes, tiles_left, tried, work = aligned_zeros(5 * MOST_BLOCK, np.int64).reshape(
+        5, -1
+    )
+    return Scratch(
+        seen=aligned_zeros(LANES * marks.width),
+        packed=aligned_zeros(MOST_BLOCK // LANES * marks.width),
+        options=aligned_zeros(marks.width + 1 + OPTIONS_PAD, np.uint32),
+        candidates=candidates,
+        holes=holes,
+        tiles_left=tiles_left,
+        tried=tried,
+        trying=aligned_zeros(TOGETHER * VECTOR, values.dtype),
+        # Each of these costs the serial part a mark, so the call ends once they are many.
+        late=np.empty(len(marks.late) + len(marks.parts) // 16 + 64, np.int64),
+        work=work,
+    )
 
 
 def _width(largest: int) -> int:

@@ -3,8 +3,8 @@
 from nimcore.games.splitting import SplittingCode
 from nimcore.kernels.runtime.method import Array, Method
 from nimcore.kernels.runtime.team import Team
+from nimcore.kernels.splitting import costs
 from nimcore.kernels.splitting.certifier import Certifier
-from nimcore.kernels.splitting.guesser import can_guess
 from nimcore.kernels.splitting.marker import NEVER, OPENING, Marker
 from nimcore.kernels.splitting.pipeline import Pipeline
 from nimcore.kernels.splitting.rules import kernel_rules
@@ -48,12 +48,7 @@ class OctalMethod(Method):
             census.update(values[:start])
             mask, by_parity, _ = census.space
             self._rules = self._rules._replace(mask=mask, by_parity=int(by_parity))
-            quiet = self._quiet + len(self._rules.digits)
-            # Learning the witnesses costs about as much as marking this many heaps.
-            learning = census.largest**2 // 2
-            is_wasteful = start < learning // 4 or len(values) - start < learning
-            if is_wasteful or not mask or not can_guess(census.largest, mask, census.last_rare):
-                quiet = NEVER
+            quiet = self._quiet_needed(len(values) - start)
             if start - census.last_rare <= quiet or self._has_just_failed:
                 self._has_just_failed = False
                 return self._marker.advance(values, start, stop, self._rules, census, quiet)
@@ -62,6 +57,20 @@ class OctalMethod(Method):
             self._guessing_since = start
         reached = self._guess(self._pipeline, values, start, stop)
         return reached if reached > start else self._advance(values, start, stop)
+
+    def _quiet_needed(self, heaps_left: int) -> int:
+        """How many heaps with no rare one would make guessing worth a try."""
+        rules, census = self._rules, self._census
+        if not rules.mask:
+            return NEVER
+        game = rules, census.rare, census.largest
+        gain = costs.marking(*game) - costs.guessing(*game)
+        unlearned = (
+            0 if self._certifier.width > census.largest else costs.learning(rules, census.largest)
+        )
+        if gain * heaps_left <= costs.starting(*game) + unlearned:
+            return NEVER
+        return max(self._quiet, int(costs.starting(*game) / gain / 4)) + len(rules.digits)
 
     def _guess(self, pipeline: Pipeline, values: Array, start: int, stop: int) -> int:
         reached = pipeline.advance(values, start, stop)

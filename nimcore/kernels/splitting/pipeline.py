@@ -14,6 +14,8 @@ _FIRST_RUN = 8 * STRETCH  # short, since a rare heap wastes the rest of its run
 # Waking another thread costs about a tenth of this many seconds.
 _WORTH_SHARING = 5e-4
 
+_CHEAP_RUN = 1e-3  # seconds
+
 _CERTIFIER_BYTES = 1 << 14  # for each value and thread: its witnesses and its bitmap
 
 
@@ -39,6 +41,7 @@ class Pipeline:
         """It starts at `values[start]`. The `certifier` outlives it, with what it has learned."""
         self._guesser = quickest_guesser(values, start, rules, rare, largest, team.size)
         self._rules, self._team, self._certifier = rules, team, certifier
+        self._last_rare = int(rare.max(initial=0))
         self._run, self._seconds_per_heap, self.has_failed = _FIRST_RUN, 0.0, False
 
     def advance(self, values: Array, start: int, stop: int, shift: int = 0) -> int:
@@ -67,9 +70,15 @@ class Pipeline:
             if following < end:
                 self.has_failed, stop = True, following
             if end > guessed:
-                self._run = 2 * min(self._run, self._guesser.longest_run)
+                self._lengthen_runs(end + shift)
             guessed = following
         return start
+
+    def _lengthen_runs(self, heap: int) -> None:
+        """A rare heap spoils its run, and comes the sooner the more lately there was one."""
+        cheap = int(_CHEAP_RUN / max(self._seconds_per_heap, 1e-9))
+        safe = max((heap - self._last_rare) // 8, cheap, _FIRST_RUN) // STRETCH * STRETCH
+        self._run = min(2 * self._run, safe, self._guesser.longest_run)
 
     def _work(
         self, values: Array, start: int, guessed: int, end: int, is_shared: bool, member: int

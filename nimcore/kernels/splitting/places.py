@@ -34,6 +34,12 @@ def recent_places(values: Array, start: int, history: int, rules: Rules) -> tupl
     return heaps[common], squeeze(recent[common], rules.mask)
 
 
+def is_zero_barred(rules: Rules, heaps: Array) -> Array:
+    """Whether 0 is a common value, at place 0, that these heaps get by being taken whole."""
+    barred: Array = rules.space.is_common(heaps, 0) & bool(rules.ends_in_ones)
+    return barred
+
+
 def common_singles(rules: Rules) -> Array:
     """The moves that leave one heap and can give a common value."""
     singles: Array = rules.singles[rules.singles & rules.by_parity == 0]

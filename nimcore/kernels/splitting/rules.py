@@ -1,22 +1,14 @@
-"""A splitting game as its kernels see it, and the search of one heap's splits."""
+"""A splitting game as its kernels see it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from nimcore.games.splitting import SplittingCode
-from nimcore.kernels.runtime.compiling import helper, inlined
+from nimcore.kernels.runtime.compiling import inlined
 from nimcore.kernels.runtime.memory import get
 from nimcore.kernels.runtime.method import Array
-from nimcore.kernels.runtime.vectors import (
-    VECTOR,
-    count_bits,
-    equal_lanes,
-    lanes,
-    load,
-    lowest_bit,
-    reverse,
-)
+from nimcore.kernels.runtime.vectors import count_bits
 from nimcore.theory.sparse_space import SparseSpace
 
 
@@ -27,6 +19,7 @@ class Rules(NamedTuple):
     unequal: int  # 1 if the two must differ
     mask: int = 0  # of the sparse space; 0 where none is in use
     by_parity: int = 0
+    ends_in_ones: int = 0  # 1 if any heap past the digits may be taken whole
 
     @property
     def space(self) -> SparseSpace:
@@ -36,33 +29,11 @@ class Rules(NamedTuple):
 def kernel_rules(code: SplittingCode, space: SparseSpace) -> Rules:
     singles, splits = np.array(code.singles, np.int64), np.array(code.splits, np.int64)
     digits = np.array(code.digits, np.uint8)
-    return Rules(digits, singles, splits, int(code.unequal), space.mask, int(space.by_parity))
+    flags = code.unequal, space.mask, space.by_parity, code.ends_in_ones
+    return Rules(digits, singles, splits, *map(int, flags))
 
 
 @inlined
 def is_common(rules: Rules, heap: int, value: int) -> int:
     flip = rules.by_parity and heap + get(rules.splits, 0)
     return (count_bits(value & rules.mask) + flip) & 1
-
-
-@inlined
-def _hits(values: Array, rest: int, value: int, part: int) -> int:
-    larger = reverse(load(values, rest - part - lanes(values) + 1, VECTOR))
-    return equal_lanes(load(values, part, VECTOR) ^ larger, value)
-
-
-@helper
-def find_part(values: Array, rest: int, value: int, first: int, last: int) -> int:
-    """The least part from `first` to `last` that splits `rest` into heaps worth `value`, or 0."""
-    final = last - lanes(values) + 1
-    if final < first:
-        for part in range(first, last + 1):
-            if get(values, part) ^ get(values, rest - part) == value:
-                return part
-        return 0
-    part = first
-    while part < final and not _hits(values, rest, value, part):
-        part += lanes(values)
-    part = min(part, final)
-    hits = _hits(values, rest, value, part)
-    return part + lowest_bit(hits) if hits else 0

@@ -9,12 +9,14 @@ import numpy as np
 from nimcore.kernels.runtime.compiling import kernel
 from nimcore.kernels.runtime.memory import get, put
 from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.vectors import VECTOR
+from nimcore.kernels.splitting import costs
 
-_SAMPLES = 8  # heaps studied at a time; more hardly helps
+_SAMPLES = 16  # heaps studied at a time; more hardly helps
 _MEMORY = 0.75  # the weight left to what was learned before
-_SPARSE_PARTS = 1 << 15  # in a sparse game, the most parts that are studied
+_SPARSE_PARTS = 1 << 15  # in a sparse game, the fewest parts that are studied
 _FEWEST = 16
-_SPLITS_PER_MARK = 8  # a scan passes this many splits in the time of one mark
+_FEWEST_UNMARKED = 256  # with fewer rare parts left out, trying them costs more than it saves
 
 
 @kernel
@@ -39,30 +41,75 @@ def _score(values: Array, heap: int, splits: Array, counts: Array, scores: Array
 
 
 class UsefulParts:
-    """Chooses the parts to mark, and how many: so that marks cost about thrice the scans left."""
+    """Chooses the parts to mark, and how many, by what the holes have cost since the last choice.
 
-    def __init__(self, splits: Array) -> None:
-        self._splits, self._scores = splits, np.zeros(0, np.int64)
-        self._wanted = self._marked = self._scanned = 0.0
+    In a sparse game the common parts fill the holes at rare values, which are scanned for, and
+    the rare parts fill those at common values. So each kind has a number of its own.
+    """
 
-    def record(self, heaps: int, marks_per_part: float, scanned: int) -> None:
-        self._marked += heaps * marks_per_part * self._wanted
-        self._scanned += scanned / _SPLITS_PER_MARK
+    def __init__(self, splits: Array, marks_per_part: int) -> None:
+        self._splits, self._marks_per_part = splits, marks_per_part
+        self._scores = np.zeros(0, np.int64)
+        self._wanted = self._rare_wanted = 0.0
+        self._unmarked = self._heaps = self._scanned = self._tried = 0
 
-    def choose(self, values: Array, limit: int, largest: int, rare: Array | None) -> Array:
-        """Ascending parts below `limit`, with all the `rare` ones of a sparse game."""
-        if self._marked:
-            self._wanted *= min(max(3 * self._scanned / self._marked, 0.1), 8) ** 0.25
-        most = limit if rare is None else min(limit, _SPARSE_PARTS)
-        at_first = 2 * largest if rare is None else largest / max(len(self._splits), 1) ** 1.5
+    def record(self, heaps: int, scanned: int, tried: int) -> None:
+        """Those heaps scanned so many splits, and had so many rounds of trying between them."""
+        self._heaps, self._scanned = self._heaps + heaps, self._scanned + scanned
+        self._tried += tried
+
+    def choose(
+        self, values: Array, limit: int, largest: int, rare: Array | None
+    ) -> tuple[Array, Array]:
+        """Ascending parts below `limit` to mark, and the other `rare` heaps of a sparse game."""
+        digits, none = len(self._splits), np.zeros(0, np.int64)
+        if not digits or limit < 2:
+            return none, none
+        most = limit if rare is None else min(_studied(rare), limit)
+        self._steer()
+        at_first = 2 * largest if rare is None else largest / digits**0.5
         self._wanted = min(max(self._wanted or at_first, _FEWEST), most)
-        self._marked = self._scanned = 0
-        if not len(self._splits) or limit < 2:
-            return np.zeros(0, np.int64)
+        rare = none if rare is None else rare
+        self._rare_wanted = min(self._rare_wanted or 2 * largest + _FEWEST_UNMARKED, len(rare))
+        # The smallest parts give the most, and a vector of heaps must not reach itself by one.
+        kept = max(int(self._rare_wanted), int(np.searchsorted(rare, VECTOR, "right")))
+        self._unmarked = len(rare) - kept if len(rare) - kept >= _FEWEST_UNMARKED else 0
+
+        is_marked = np.zeros(limit if 2 * self._wanted >= 0.9 * len(values) else most, bool)
+        unmarked = none
         if 2 * self._wanted >= 0.9 * len(values):
-            return self._with(rare, np.arange(1, min(len(values) * 17 // 32, limit)), limit)
-        if self._wanted >= most - 1 or largest < 64:
-            return self._with(rare, np.arange(1, int(self._wanted)), limit)
+            is_marked[1 : len(values) * 17 // 32] = True
+        elif not self._unmarked and (self._wanted >= most - 1 or largest < 64):
+            is_marked[1 : int(self._wanted)] = True
+        else:
+            ranks = self._rank(values, most, largest)
+            # Parts that were not studied rank last, the latest lowest.
+            rare_ranks = np.where(rare < most, ranks[np.minimum(rare, most - 1)], -rare)
+            rare_ranks[rare <= VECTOR] = np.iinfo(np.int64).max
+            unmarked = np.sort(rare[_least(rare_ranks, self._unmarked)])
+            ranks[0] = ranks[rare[rare < most]] = -1
+            is_marked[_least(-ranks, min(int(self._wanted), most - 1))] = True
+            is_marked[0] = False
+        is_marked[rare[rare < len(is_marked)]] = False
+        parts = np.concatenate((np.flatnonzero(is_marked), np.setdiff1d(rare, unmarked, True)))
+        return np.sort(parts), unmarked
+
+    def _steer(self) -> None:
+        if self._heaps and self._wanted:
+            marking = costs.MARK * self._marks_per_part * self._heaps
+            scanning = self._scanned * costs.SPLIT_SCANNED
+            self._wanted *= _step(costs.MARKS_OVER_SCANS * scanning / (marking * self._wanted))
+            if self._unmarked:
+                trying = self._tried * costs.trying(self._unmarked, len(self._splits))
+                self._rare_wanted *= _step(
+                    costs.MARKS_OVER_TRIES * trying / (marking * self._rare_wanted)
+                )
+            else:
+                self._rare_wanted = 0
+        self._heaps = self._scanned = self._tried = 0
+
+    def _rank(self, values: Array, most: int, largest: int) -> Array:
+        """A score for each part below `most`, from the latest heaps and what was learned before."""
         scores = np.zeros(most, np.int64)
         remembered = self._scores[:most]
         scores[: len(remembered)] = remembered * _MEMORY
@@ -70,15 +117,18 @@ class UsefulParts:
         for heap in range(len(values) - max(_SAMPLES // len(self._splits), 2), len(values)):
             _score(values, heap, self._splits, counts, scores)
         self._scores = scores
-        ranks = scores.copy()
-        if rare is not None:
-            ranks[rare[rare < most]] = -1
-        skipped = most - 1 - int(self._wanted)
-        return self._with(rare, 1 + np.argpartition(ranks[1:], skipped)[skipped:], limit)
+        return scores.copy()
 
-    @staticmethod
-    def _with(rare: Array | None, parts: Array, limit: int) -> Array:
-        if rare is None:
-            return np.sort(parts)
-        parts = np.sort(np.concatenate((parts, rare[rare < limit])))
-        return np.compress(np.append(True, parts[1:] != parts[:-1]), parts)
+
+def _studied(rare: Array) -> int:
+    """How many parts to study: where rare heaps keep coming, some values need far parts."""
+    return max(2 * int(rare[len(rare) * 9 // 10]) if len(rare) else 0, _SPARSE_PARTS)
+
+
+def _step(imbalance: float) -> float:
+    return float(min(max(imbalance, 0.1), 8) ** 0.25)
+
+
+def _least(ranks: Array, count: int) -> Array:
+    """Where the `count` least ranks are."""
+    return np.argpartition(ranks, count - 1)[:count] if count else np.zeros(0, np.int64)
