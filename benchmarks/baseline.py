@@ -19,7 +19,11 @@ GROUPS = {
         **{"0.106": 26, "0.104": 25, "0.454": 24, "0.054": 24, "0.354": 23, "0.167": 23},
         **{"0.161": 22, "0.034": 21, "0.6": 21, "0.014": 21, "grundy": 21},
     },
-    "dense": {"0.06": 17, "0.007": 17},
+    "heavy": {
+        **{"0.744": 21, "0.416": 21, "0.364": 21, "0.564": 21, "0.264": 21, "4.007": 21},
+        **{"0.064": 20, "0.146": 20, "4.327": 19, "0.007": 19},
+    },
+    "dense": {"0.135": 17, "0.76": 17, "0.346": 17},
     "squares": {"sub:squares": 22},
 }
 
@@ -38,21 +42,32 @@ class Classic:
         return seconds, np.fromfile(self._values, np.uint16)
 
 
-def race(classic, game, upto, thread_counts, rounds):
-    """The best seconds of classic, then of nimcore on each number of threads."""
+def compile_kernels():
+    """Between them, these games use every kernel at every width."""
+    for game in ("0.106", "0.054", "0.167", "0.161", "0.6", "sub:squares"):
+        for threads in (1, 2):
+            nimcore.tabulate(game, 1 << 18, threads)
+
+
+def race(classic, game, upto, thread_counts, rounds=1, use_period=True):
+    """The best seconds of classic and of nimcore on each number of threads; the largest value."""
     best = [math.inf] * (1 + len(thread_counts))
     for _ in range(rounds):
         seconds, expected = classic.run(game, upto)
         best[0] = min(best[0], seconds)
         for column, threads in enumerate(thread_counts, 1):
-            # The first run of a kernel compiles it, so a quick run is simply made twice.
-            for _ in range(2):
-                began = perf_counter()
-                values = nimcore.tabulate(game, upto, threads)
-                best[column] = min(best[column], perf_counter() - began)
-                if not np.array_equal(values, expected):
-                    raise click.ClickException(f"The values of {game} differ.")
-    return best
+            began = perf_counter()
+            values = nimcore.tabulate(game, upto, threads, use_period=use_period)
+            best[column] = min(best[column], perf_counter() - began)
+            if not np.array_equal(values, expected):
+                raise click.ClickException(f"The values of {game} differ.")
+    return best, int(expected.max())
+
+
+def summary(name, ratios):
+    """`ratios` has a row for each game, and a column for each number of threads."""
+    means = np.exp(np.log(ratios).mean(axis=0))
+    return f"{name}: geometric mean {means.round(1)}, worst {np.min(ratios, axis=0).round(1)}"
 
 
 def random_codes(count, power):
@@ -61,53 +76,36 @@ def random_codes(count, power):
     return {code.format(chance.randrange(8 ** int(code[-3]))): power for code in codes}
 
 
-def draw(ratios, thread_counts, path):
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(8, 3.2), layout="constrained")
-    axes, width = figure.subplots(), 0.8 / len(thread_counts)
-    for column, threads in enumerate(thread_counts):
-        places = np.arange(len(ratios)) + (column + 0.5) * width - 0.4
-        heights = [row[column] for row in ratios.values()]
-        label = f"{threads} thread{'s' * (threads > 1)}"
-        axes.bar_label(axes.bar(places, heights, width, label=label), fmt="%.1f", fontsize=6)
-    axes.axhline(1, color="black", linewidth=0.8)
-    axes.set_xticks(range(len(ratios)), [game.removeprefix("sub:") for game in ratios], fontsize=8)
-    axes.set_ylabel("times as fast as classic.c")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
-    figure.savefig(path, dpi=130)
-
-
 @click.command()
 @click.argument("games", nargs=-1)
 @click.option("--threads", "thread_counts", multiple=True, type=int, default=(1, 2))
 @click.option("--rounds", default=1, help="Turns that each program gets; its best counts.")
 @click.option("--power", type=int, help="Run every game to this power of two.")
 @click.option("--random", "random_count", default=0, help="Run this many random codes instead.")
-@click.option("--chart", type=click.Path(), help="Draw the ratios into this file.")
-def main(games, thread_counts, rounds, power, random_count, chart):
-    """Build classic.c, check that its values are nimcore's, and print its time over nimcore's."""
+def main(games, thread_counts, rounds, power, random_count):
+    """Build classic.c, check that its values are nimcore's, and print its time over nimcore's.
+
+    GAMES are codes, or the groups sparse, heavy, dense and squares. With none, all groups run.
+    """
     usual = {game: size for group in GROUPS.values() for game, size in group.items()}
-    groups = {"chosen": {game: usual.get(game, 16) for game in games}} if games else GROUPS
+    groups = {name: GROUPS[name] for name in games or GROUPS if name in GROUPS}
+    if chosen := {game: usual.get(game, 16) for game in games if game not in GROUPS}:
+        groups["chosen"] = chosen
     if random_count:
         groups = {"random": random_codes(random_count, 16)}
-    ratios = {}
+    compile_kernels()
     print(f"{'game':12}{'upto':>6}{'classic':>10}", *(f"{n:>9} threads" for n in thread_counts))
     with tempfile.TemporaryDirectory() as folder:
         classic = Classic(Path(folder))
         for name, group in groups.items():
+            ratios = []
             for game, size in group.items():
                 size = power or size
-                theirs, *ours = race(classic, game, 1 << size, thread_counts, rounds)
-                ratios[game] = [theirs / seconds for seconds in ours]
+                (theirs, *ours), _ = race(classic, game, 1 << size, thread_counts, rounds)
+                ratios.append([theirs / seconds for seconds in ours])
                 cells = (f"{seconds:8.4f} s {theirs / seconds:5.1f}x" for seconds in ours)
                 print(f"{game:12}  2^{size}{theirs:8.4f} s", *cells, flush=True)
-            table = np.array([ratios[game] for game in group])
-            means = np.exp(np.log(table).mean(axis=0))
-            print(f"{name}: geometric mean {means.round(1)}, worst {table.min(axis=0).round(1)}\n")
-    if chart:
-        draw(ratios, thread_counts, chart)
+            print(summary(name, ratios), end="\n\n")
 
 
 if __name__ == "__main__":
