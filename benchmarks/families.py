@@ -9,7 +9,7 @@ import nimcore
 # The spec, the bounds, small bounds that compile the same kernel, and the seconds allowed.
 TABLES = [
     ("0.F6", 20_000, 10, 30),
-    ("wythoff", (1000, 1000), (3, 3), 1),
+    ("wythoff", (1000, 1000), (300, 300), 1),
     ("minim", "4x4", "2x2", 2),
     ("minim", "5x5", "2x2", 60),
     ("minim:misere", "5x5", "2x2", 60),

@@ -156,7 +156,7 @@ class Faulty(nimcore.HeapRules):
     """A run starts just before each fault."""
 
     compiled = True
-    table = np.arange(3)
+    table, huge = np.arange(3), (0, 2**63 - 1)
 
     def options(self, heap):
         yield heap - 1
@@ -170,6 +170,8 @@ class Faulty(nimcore.HeapRules):
             yield heap**7 % 5  # it wraps
         if heap == 700:
             yield (heap << 60) % 7
+        if heap == 800:
+            yield (heap + self.huge[1]) % 7
 
 
 @pytest.mark.parametrize(
@@ -179,6 +181,7 @@ class Faulty(nimcore.HeapRules):
         (399, nimcore.BadInput, r"options\(400\) gave -1"),
         (499, IndexError, "500"),
         (599, nimcore.BadInput, r"options\(600\) overflows at .*test_compiled.py, line"),
+        (799, nimcore.BadInput, r"options\(800\) overflows"),
         (699, nimcore.BadInput, r"options\(700\) overflows"),
     ],
 )

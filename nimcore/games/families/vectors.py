@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from math import gcd
 from operator import sub
 from typing import TypeAlias
 
@@ -75,13 +76,17 @@ class VectorGame(PileGame):
 class ListedVectors(VectorGame):
     def __init__(self, rays: Iterable[Vector], steps: Iterable[Vector]) -> None:
         """A vector that a ray gives already is dropped."""
-        kept: list[Vector] = []
-        for ray in _in_order(rays):
-            kept += [] if any(_is_multiple(ray, shorter) for shorter in kept) else [ray]
-        self.rays = tuple(kept)
-        self.steps = tuple(
-            step for step in _in_order(steps) if not any(_is_multiple(step, ray) for ray in kept)
-        )
+        lengths: dict[Vector, list[int]] = {}  # of the rays in each direction
+
+        def is_new(vector: Vector, is_ray: bool) -> bool:
+            length = gcd(*vector)
+            shorter = lengths.setdefault(tuple(take // length for take in vector), [])
+            if found := all(length % other for other in shorter):
+                shorter += [length] * is_ray
+            return found
+
+        self.rays = tuple(ray for ray in _in_order(rays) if is_new(ray, True))
+        self.steps = tuple(step for step in _in_order(steps) if is_new(step, False))
         self.interchangeable = self.piles > 1 and all(map(_is_symmetric, (self.rays, self.steps)))
 
     @cached_property
