@@ -1,12 +1,12 @@
 """A store as an object: the functions of `nimcore`, bound to one folder."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from nimcore.answers import DEFAULT_MOVES, Answer
 from nimcore.base.sizes import Size, Sizes
 from nimcore.engine import computing, lookups, quotients
 from nimcore.games import Game
-from nimcore.hunts import Hunt, hunt
 from nimcore.storage.folder import Folder
 from nimcore.theory.periods import Period
 from nimcore.values.quotients import Quotient
@@ -30,5 +30,9 @@ class Store(Folder):
     def quotient(self, game: str | Game, upto: Size | None = None, **options: Any) -> Quotient:
         return quotients.quotient(game, upto, store=self, **options)
 
-    def hunt(self, game: str | Game, upto: Size | None = None, **options: Any) -> Hunt:
+    def hunt(
+        self, game: str | Game | Iterable[str | Game], upto: Size | None = None, **options: Any
+    ) -> Any:
+        from nimcore.campaigns import hunt  # a lookup need not wait for it
+
         return hunt(game, upto, store=self, **options)

@@ -1,6 +1,7 @@
 """Independent tasks, on this machine's threads or on Dask workers that share no disk."""
 
 import re
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
@@ -137,7 +138,8 @@ class Executor:
             if not client.nthreads():
                 tell("Waiting for a worker. Start one with `dask worker`.")
             # `work` may hold much data. As a task, it is sent once and outlives a dead worker.
-            shared = client.submit(_Parcel(work), pure=False)
+            with _sending_much():
+                shared = client.submit(_Parcel(work), pure=False)
             held: WeakSet[Any] = WeakSet()
 
             def ask(method: Any, *arguments: Any, **named: Any) -> Any:
@@ -149,7 +151,9 @@ class Executor:
                     raise
 
             def submit(tasks: Sequence[Any]) -> Any:
-                futures = ask(client.map, _run, list(map(_Parcel, tasks)), work=shared, pure=False)
+                parcels = list(map(_Parcel, tasks))
+                with _sending_much():
+                    futures = ask(client.map, _run, parcels, work=shared, pure=False)
                 held.update(futures)
                 return futures
 
@@ -184,6 +188,14 @@ class Executor:
             ) from error
         with client:
             yield client
+
+
+@contextmanager
+def _sending_much() -> Iterator[None]:
+    """Dask warns of large tasks. Its remedy, scattering, would not outlive a dead worker."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield
 
 
 class _Pool(NamedTuple):

@@ -11,7 +11,7 @@ from nimcore.engine.solvers import solver_for
 from nimcore.hunts.budgets import room_to_slide
 from nimcore.hunts.cycles import exact_period
 from nimcore.hunts.landmarks import CycleFinder
-from nimcore.hunts.waypoints import next_waypoint, thinned
+from nimcore.hunts.waypoints import next_waypoint, thinned, with_bookmark, without_bookmark
 from nimcore.hunts.witnesses import first_search
 from nimcore.kernels.runtime.memory import aligned_zeros
 from nimcore.kernels.runtime.team import Team
@@ -37,12 +37,13 @@ class Slider:
     """
 
     def __init__(self, hunt: Hunt, team: Team, most_waypoints: int) -> None:
-        self.hunt, self._team, self._most = thinned(hunt, most_waypoints), team, most_waypoints
+        self._team, self._most = team, most_waypoints
         self._slices = Slices(_FIRST_SLICE, least=_FIRST_SLICE)
         self._depth, history = hunt.depth, hunt.reach
         if hunt.mask and hunt.window_length >= max(_LONG_WINDOW, hunt.deepest):
             self._depth, history = hunt.window_length - len(hunt.code.digits), hunt.window_length
-        self._kept = self._depth + 1
+        self._kept, self._to_bookmark = self._depth + 1, history - hunt.window_length
+        self.hunt = thinned(without_bookmark(hunt, hunt.count - self._to_bookmark), self._most)
         self._home = self._kept + history + (hunt.count - self._kept - history) % 2
         self._end = self._home + room_to_slide(len(hunt.prefix))
         self._shift = hunt.count - self._home  # a heap less its index
@@ -73,6 +74,9 @@ class Slider:
             if job.is_over:
                 break
         self._pause()
+        if not self.hunt.period and len(self.hunt.waypoints) < self._most:
+            index = self.hunt.count - self._shift - self._to_bookmark
+            self.hunt = with_bookmark(self.hunt, self._front(index))
 
     def _advance(self, stop: int) -> None:
         heap = self.hunt.count

@@ -1,12 +1,14 @@
 """Where waypoints stand, and which of them go when there are too many."""
 
+from bisect import bisect_right
 from dataclasses import replace
 
 from nimcore.kernels.splitting.places import plane_count
-from nimcore.values.hunts import Hunt
+from nimcore.values.hunts import Hunt, Waypoint
 
 _MOST_GAP = 1 << 26
 _REPLAY_WORK = 1 << 38  # loads of one byte in a stretch: about a second
+_WORTH_A_BOOKMARK = 1 << 20  # heaps of replay
 
 
 def usual_gap(hunt: Hunt) -> int:
@@ -32,6 +34,24 @@ def thinned(hunt: Hunt, most: int) -> Hunt:
         waypoints = tuple(reversed(firsts.values()))
         gap *= 2 if len(waypoints) > most else 1
     return replace(hunt, waypoints=waypoints, gap=gap)
+
+
+def with_bookmark(hunt: Hunt, point: Waypoint) -> Hunt:
+    """`point` is where the next run must begin to replay, to have a reach of values. It is worth
+    a waypoint of its own if the one before lies much further back."""
+    points = hunt.waypoints
+    index = bisect_right(points, point.heap, key=lambda other: other.heap)
+    before = points[index - 1].heap if index else len(hunt.prefix)
+    if point.heap >= hunt.count or point.heap - before < max(hunt.reach, _WORTH_A_BOOKMARK):
+        return hunt
+    copy = Waypoint(point.heap, point.values.copy())
+    return replace(hunt, waypoints=(*points[:index], copy, *points[index:]))
+
+
+def without_bookmark(hunt: Hunt, heap: int) -> Hunt:
+    if next_waypoint(hunt, heap - 1) == heap:
+        return hunt
+    return replace(hunt, waypoints=tuple(point for point in hunt.waypoints if point.heap != heap))
 
 
 def _least_gap(hunt: Hunt) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple, TypeAlias
@@ -251,8 +252,11 @@ class _ReplayedSource(Source):
             )
         with self._lock:
             self._replay = self._replay or hunt.replayer(hunt)
-            # Moves are sought downwards, and the block before costs little on the way.
-            for wanted in () if number in blocks else range(max(number - 1, 0), number + 1):
+            # Moves are sought downwards, and the blocks before cost little on the way. A search
+            # that has come down through several gets more, since each replay begins far back.
+            passed = next(above for above in count(1) if number + above not in blocks)
+            first = max(number - min(passed, _BLOCKS_KEPT // 2), 0)
+            for wanted in () if number in blocks else range(first, number + 1):
                 if wanted not in blocks:
                     start = wanted * _BLOCK
                     blocks[wanted] = self._replay(start, min(start + _BLOCK, hunt.count))

@@ -1,6 +1,7 @@
 """Lookups, ranges, lists and statistics from a hunt, against those from a whole table."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -106,3 +107,16 @@ def test_a_damaged_hunt_does_not_block_a_sound_table(caplog):
     assert nimcore.period("0.106", 25_000) is None
     assert nimcore.lookup("0.106", 30_000).grundy == nimcore.tabulate("0.106", 30_000)[-1]
     assert str(path) in caplog.text
+
+
+def test_reading_downwards_starts_few_replays():
+    found, starts = nimcore.hunt("0.106", 300_000, prefix=64), []
+
+    def replayer(hunt):
+        read = found.replayer(hunt)
+        return lambda start, stop: starts.append(start) or read(start, stop)
+
+    table = replace(found, replayer=replayer).table()
+    heaps = range(300_000, 0, -5000)
+    assert [table[heap] for heap in heaps] == nimcore.tabulate("0.106", 300_000)[heaps].tolist()
+    assert np.count_nonzero(np.diff(starts) < 0) < 8

@@ -11,7 +11,7 @@ import pytest
 import nimcore
 from nimcore import DamagedTable
 from nimcore.engine.runs import Run
-from nimcore.hunts import check_hunt, find_hunt, hunt, hunter, landmarks, sliding
+from nimcore.hunts import check_hunt, find_hunt, hunt, hunter, landmarks, sliding, waypoints
 from nimcore.storage.hunt_files import bytes_of_hunt
 from tests import naive
 from tests.hunting.support import assert_describes, assert_is_right, slide_early
@@ -74,6 +74,17 @@ def test_a_long_window_starts_without_a_replay(monkeypatch):
         found = hunt("0.1654", upto, prefix=8000)
     assert found.deepest > found.window_length
     assert_is_right(found)
+
+
+def test_a_run_leaves_the_next_one_little_to_replay(monkeypatch):
+    monkeypatch.setattr(waypoints, "_WORTH_A_BOOKMARK", 0)
+    for upto in (1_080_000, 1_100_001, 1_150_000):
+        found = hunt("0.106", upto, prefix=8000)
+        *regular, last = (point.heap for point in found.waypoints)
+        assert last == found.count - found.reach + found.window_length
+        assert not any(heap % 4096 for heap in regular)
+    assert_is_right(found)
+    check_hunt(found.path, deep=True)
 
 
 def test_the_shortest_runs_get_through_a_search_and_a_replay(monkeypatch):
