@@ -63,6 +63,8 @@ def check_page():
 def check_missing_extras():
     plot = run("plot", GAME, "--upto", "9", "--output", "values.png", status=1)
     assert "pip install 'nimcore[plot]'" in plot.stderr
+    parquet = run("export", GAME, "--output", "values.parquet", status=1)
+    assert "pip install 'nimcore[parquet]'" in parquet.stderr
     survey = run("survey", GAME, "--scheduler", "tcp://127.0.0.1:0", status=1)
     assert "pip install 'nimcore[cluster]'" in survey.stderr
 

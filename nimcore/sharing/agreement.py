@@ -17,7 +17,7 @@ _TOLERANCE = 1e-7
 def disagreement(theirs: Holding, ours: Holding) -> str | None:
     """In words, the first place at which they differ. Past its prefix, only the last values of a
     hunt are compared, since those follow from all the others."""
-    pair = at_hand(theirs), at_hand(ours)
+    pair = _at_hand(theirs), _at_hand(ours)
     if fault := _difference(*pair, _shared_shape(*pair)):
         return fault
     for hunt, other in ((theirs, ours), (ours, theirs)):
@@ -33,7 +33,7 @@ def disagreement(theirs: Holding, ours: Holding) -> str | None:
     return None
 
 
-def at_hand(held: Holding) -> Table:
+def _at_hand(held: Holding) -> Table:
     """The values that take no replay."""
     return Table(held.game, held.prefix) if isinstance(held, Hunt) else table_of(held)
 

@@ -1,7 +1,7 @@
 """Taking a file from elsewhere into the store: it is compared, checked, and only then published."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -9,14 +9,15 @@ from typing import Any, Literal, NamedTuple
 from nimcore.audits.deep import check_by_definition
 from nimcore.audits.quotients import check_quotient
 from nimcore.audits.verifying import DEEP_SECONDS
-from nimcore.base.jobs import Job
+from nimcore.base.jobs import Job, tell
 from nimcore.base.machine import thread_count
 from nimcore.engine.supply import Supply, replayer
 from nimcore.errors import DamagedTable, NimcoreError, StoreError
+from nimcore.games import Game
 from nimcore.games.custom import RulesAbsent
 from nimcore.hunts import check_hunt
-from nimcore.sharing.agreement import at_hand, disagreement
-from nimcore.storage.holdings import KINDS, Holding, Kind, bounds_of, find, kind_of
+from nimcore.sharing.agreement import disagreement
+from nimcore.storage.holdings import KINDS, Holding, Kind, bounds_of, find, kind_of, place
 from nimcore.storage.table_claims import proving_length
 from nimcore.storage.table_files import check_table
 from nimcore.values.advice import command
@@ -90,29 +91,36 @@ def admit(
         check_table(held)
     elif isinstance(held, Hunt):
         held = replace(held, replayer=replayer)
-    others = {other: find(supply, other, game, axes) for other in KINDS[: 1 if axes > 1 else None]}
-    for name, other in others.items():
-        if other is not None and (fault := disagreement(held, other)):
+    own = find(supply, kind, game, axes)
+    for other in filter(None, [own, *(_of_other_kinds(supply, kind, game) if axes == 1 else ())]):
+        if fault := disagreement(held, other):
             advice = command("verify", game, "--deep", store=supply.folder.path)
             raise StoreError(
-                f"{source} and the stored {name} of {game} disagree at {fault}. Nothing was "
-                f"stored. Check yours with: {advice}"
+                f"{source} and the stored {kind_of(other)} of {game} disagree at {fault}. "
+                f"Nothing was stored. Check yours with: {advice}"
             )
-    own = others[kind]
     if own is not None and (reason := Span.of(held).shortfall(Span.of(own))):
         return Arrival(source, "skipped", reason, game.spec, kind, held.upto, own.path)
     summary = _check_values(held, deep, job)
     if isinstance(held, Table):
         put_table(held)
-        path = supply.folder.file(game, axes)
     elif isinstance(held, Hunt):
         supply.folder.publish_hunt(held)
-        path = supply.folder.hunt_file(game)
     else:
         supply.folder.publish_quotient(held)
-        path = supply.folder.quotient_file(game)
-    status: Any = "added" if own is None else "extended"
-    return Arrival(source, status, summary, game.spec, kind, held.upto, path)
+    path = place(supply.folder, kind, game, axes)
+    return Arrival(
+        source, "extended" if own else "added", summary, game.spec, kind, held.upto, path
+    )
+
+
+def _of_other_kinds(supply: Supply, kind: Kind, game: Game) -> Iterator[Holding | None]:
+    """A damaged hunt does not keep a sound table out."""
+    for other in KINDS:
+        try:
+            yield None if other == kind else find(supply, other, game)
+        except StoreError as fault:
+            tell(fault)
 
 
 def failure(source: str, file: Path, error: NimcoreError) -> Arrival:
@@ -145,13 +153,17 @@ def _check_values(held: Holding, deep: bool, job: Job) -> str:
         except RulesAbsent:
             return "it matches its checksum; the game's own rules are not here to verify it"
         return "it was verified from the rules"
-    if isinstance(held, Hunt) and deep:
-        return check_hunt(held, deep, progress=job.report).summary
-    table = at_hand(held)
+    if isinstance(held, Hunt):
+        time = None if deep else _SECONDS
+        return check_hunt(held, True, time=time, progress=job.report).summary
+    return _check_first_values(held, deep, job)
+
+
+def _check_first_values(table: Table, deep: bool, job: Job) -> str:
     rows = proving_length(table, table.period) if table.period else len(table)
     if not deep:
         rows = min(rows, max(_FIRST_VALUES // math.prod(table.shape[1:]), 1))
-    first = Table(table.game, table[:rows], path=held.path, invalid=table.invalid)
+    first = Table(table.game, table[:rows], path=table.path, invalid=table.invalid)
     seconds = DEEP_SECONDS if deep else _SECONDS
     # Compiling takes 150 MB, which a large table is promised not to need.
     may_compile = deep or (first.size > _FEW_VALUES and table.size <= _FIRST_VALUES)
@@ -159,6 +171,5 @@ def _check_values(held: Holding, deep: bool, job: Job) -> str:
     count = check_by_definition(first, seconds, 0, threads, job.report, may_compile).recomputed
     if table.period and count == proving_length(table, table.period):
         return f"the {count:,} values that prove its period were recomputed"
-    total = held.count if isinstance(held, Hunt) else table.size
-    share = f"all {total:,}" if count == total else f"{count:,} of its {total:,}"
+    share = f"all {count:,}" if count == table.size else f"{count:,} of its {table.size:,}"
     return f"it matches its checksum, and {share} values were recomputed"

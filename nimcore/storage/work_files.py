@@ -29,10 +29,11 @@ def work_files(folder: Folder) -> dict[Path, list[Path]]:
 
 def sweep(folder: Folder) -> None:
     """Clear up after writers that were killed. A store that is read-only stays as it is."""
-    old_locks = (file for file in _listing(folder) if file.suffix == ".lock" and _is_old(file))
-    for path, files in (
-        {_owner(folder, lock): [] for lock in old_locks} | work_files(folder)
-    ).items():
+    found = work_files(folder)
+    for file in _listing(folder):
+        if file.suffix == ".lock" and _is_old(file):
+            found.setdefault(_owner(folder, file), [])
+    for path, files in found.items():
         with folder.writing_if_free(path) as is_free, suppress(OSError, StoreError):
             if is_free:
                 _sweep(folder, path, files)

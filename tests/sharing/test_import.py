@@ -146,6 +146,15 @@ def test_hunts_are_compared_with_hunts_and_tables(store, tmp_path):
             nimcore.DamagedTable, match=f"stored hunt of 0.106 disagree at heap {heap}:"
         ):
             nimcore.import_files(path)
+    with pytest.raises(nimcore.DamagedTable, match="forged"):
+        nimcore.import_files(tmp_path / "forged.h5", deep=True, store=tmp_path / "empty")
+
+
+def test_a_damaged_hunt_does_not_keep_a_table_out(store, sent, caplog):
+    (hunt := nimcore.Store().hunt_file(nimcore.game("0.77"))).parent.mkdir(parents=True)
+    hunt.write_text("damaged")
+    assert nimcore.import_files(sent("0.77", KAYLES))[0].status == "added"
+    assert str(hunt) in caplog.text
 
 
 def test_remove_asks_and_deletes_only_that_game(cli, store):
