@@ -1,6 +1,7 @@
 """Subtraction games against subtraction.c, each run as a whole process from an empty store.
 
-python -m benchmarks.subtraction [PART...]     parts: records rows sieve far sums family hunt
+python -m benchmarks.subtraction [PART...]
+parts: records threads rows sieve far sums family hunt
 """
 
 import json
@@ -31,7 +32,6 @@ def classic(*runs):
 def records():
     fresh("survey subsets:1-10 --records")  # compiles
     output, one, _ = fresh("survey subsets:1-24 --records --jobs 1 --format json")
-    _, two, _ = fresh("survey subsets:1-24 --records --jobs 2")
     theirs = classic(*(f"records {largest}" for largest in range(1, 25)))
     ours = [
         [row[key] for key in ("sets", "period", "outcome_period")] for row in json.loads(output)
@@ -39,7 +39,16 @@ def records():
     assert ours == [figures for _, *figures in theirs]
     seconds = sum(figures[0] for figures in theirs)
     show("survey subsets:1-24 --records, 1 thread", f"{one:.2f} s", f"{seconds:.1f} s of C / 3")
-    show("  gain from a second thread", f"{one / two:.2f}", 1.8)
+
+
+def threads():
+    fresh("survey subsets:1-10 --records")
+    for last, rounds in ((10, 2), (24, 2), (26, 1)):
+        command = f"survey subsets:1-{last} --records"
+        times = [[fresh(f"{command} --jobs {jobs}")[1] for jobs in (1, 2)] for _ in range(rounds)]
+        one, two = map(min, zip(*times, strict=True))
+        figure = f"{one:.2f} s, {two:.2f} s: {one / two:.2f}"
+        show(f"{command}, 1 and 2 threads", figure, 1.8 if last == 24 else "none")
 
 
 def rows():
@@ -94,7 +103,7 @@ def hunt():
     show("hunt sub:7,32,38,63,70", f"{seconds:.2f} s", "2 s")
 
 
-PARTS = {part.__name__: part for part in (records, rows, sieve, far, sums, family, hunt)}
+PARTS = {part.__name__: part for part in (records, threads, rows, sieve, far, sums, family, hunt)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:

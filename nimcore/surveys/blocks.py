@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import compress
+from itertools import accumulate, compress, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -76,22 +76,24 @@ def in_blocks(
 ) -> Generator[tuple[Block, Result], None, None]:
     """Each block's result, in order, from a family and a set in it. Blocks are sized by speed."""
     seconds = _CLUSTER_SECONDS if executor.is_cluster else SLICE_SECONDS
-    lengths = [1] * len(work.families)  # one family's speed says little of the next one's
+    # The speed of one pattern's sets says nothing of another's.
+    patterns = list(accumulate((not b.follows(a) for a, b in pairwise(work.families)), initial=0))
+    lengths = dict.fromkeys(patterns, 1)
 
     def blocks() -> Iterator[Block]:
-        for family in range(first[0], len(lengths)):
+        for family in range(first[0], len(work.families)):
             start, count = first[1] if family == first[0] else 0, work.families[family].count
             while start < count:
-                block = Block(family, start, min(start + lengths[family], count))
+                block = Block(family, start, min(start + lengths[patterns[family]], count))
                 yield block
                 start = block.stop
 
     with closing(executor.in_order(partial(_timed, task, work), blocks())) as results:
         for block, (result, took) in results:
-            count = block.stop - block.start
+            count, pattern = block.stop - block.start, patterns[block.family]
             length = max(min(int(count * seconds / max(took, 1e-6)), _GROWTH * count, longest), 1)
             # A quick block shows mostly the cost of starting one.
-            lengths[block.family] = length if took > seconds else max(length, lengths[block.family])
+            lengths[pattern] = length if took > seconds else max(length, lengths[pattern])
             yield block, result
 
 

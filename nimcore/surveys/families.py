@@ -59,6 +59,10 @@ class SetFamily(ABC):
         """Whether sets that `earlier` holds are to be left out here."""
         return False
 
+    def follows(self, earlier: "SetFamily") -> bool:
+        """Whether it goes on with the pattern that `earlier` is part of."""
+        return False
+
     def games(self) -> Iterator[Game]:
         return map(self.game, self.sets(0, self.count).tolist())
 
@@ -107,6 +111,9 @@ class Subsets(SetFamily):
 
     def may_meet(self, earlier: SetFamily) -> bool:
         return isinstance(earlier, Subsets) and earlier.size == self.size
+
+    def follows(self, earlier: SetFamily) -> bool:
+        return earlier == replace(self, size=self.size - 1)
 
     def _places(self, index: int) -> list[int]:
         """Where among `moves` the members of set number `index` are."""

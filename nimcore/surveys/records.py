@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import asdict, astuple, dataclass, fields, replace
+from dataclasses import asdict, astuple, dataclass, fields
 from itertools import pairwise, zip_longest
 from typing import Any
 
@@ -38,14 +38,10 @@ class Record:
     open: int = 0
 
     def __add__(self, later: "Record") -> "Record":
-        both = replace(self, sets=self.sets + later.sets, open=self.open + later.open)
-        if (later.period or 0) > (self.period or 0):
-            both = replace(both, period=later.period, game=later.game)
-        if (later.outcome_period or 0) > (self.outcome_period or 0):
-            both = replace(
-                both, outcome_period=later.outcome_period, outcome_game=later.outcome_game
-            )
-        return both
+        one = later if (later.period or 0) > (self.period or 0) else self
+        other = later if (later.outcome_period or 0) > (self.outcome_period or 0) else self
+        best = one.period, one.game, other.outcome_period, other.outcome_game
+        return Record(self.largest, self.sets + later.sets, *best, self.open + later.open)
 
     def record(self) -> dict[str, Any]:
         return asdict(self)
