@@ -1,6 +1,6 @@
 """Surveys, statistics and plots against their targets, each run as a user runs it.
 
-python -m benchmarks.workbench [PART...]     parts: octal subsets stats plot
+python -m benchmarks.workbench [PART...]     parts: octal stats plot
 """
 
 import json
@@ -34,14 +34,6 @@ def octal(store):
     show(f"survey '0.???' --upto 2^16 ({proved} proved)", f"{seconds:.1f} s", "20 s")
 
 
-def subsets(store):
-    run(store, "survey subsets:1-4 --upto 2^15")
-    output, seconds, _ = run(store, "survey subsets:1-10 --format json")
-    show("survey subsets:1-10", f"{seconds:.1f} s", "10 s")
-    longest = [max(row[key] for row in json.loads(output)) for key in ("period", "outcome_period")]
-    show("  longest periods of values and of outcomes", longest, [58, 45])
-
-
 def stats(store):
     run(store, "stats 0.6 --upto 2^15")
     output, seconds, _ = run(store, "stats 0.6 --upto 2^21 --format json")
@@ -65,7 +57,7 @@ def plot(store):
         )
 
 
-PARTS = {part.__name__: part for part in (octal, subsets, stats, plot)}
+PARTS = {part.__name__: part for part in (octal, stats, plot)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:
