@@ -19,9 +19,8 @@ from nimcore.engine.supply import Supply
 from nimcore.errors import BadInput, NimcoreError, StoreError, TooLarge
 from nimcore.games import Game, Position
 from nimcore.games import game as parse_game
-from nimcore.games.heaps import single_heap_rules
 from nimcore.games.kinds import CHANCE
-from nimcore.render.lines import answer_json, sum_json
+from nimcore.render.lines import answer_json, plain_sum, sum_json
 from nimcore.render.records import to_json
 from nimcore.values.quotients import Quotient, QuotientFinder
 from nimcore.values.tables import Table, TableFinder
@@ -90,16 +89,15 @@ class _JsonLines:
 
     def __init__(self, game: Game, solve: _Solve, source: TableFinder, moves: int) -> None:
         self._game, self._solve, self._source, self._moves = game, solve, source, moves
-        self._sum = single_heap_rules(game) if game.is_sum and not game.by_theorem((0,)) else None
+        self._sum = plain_sum(game)
 
     def answer(self, line: str) -> str:
         game, given = self._game, _position(line)
         if self._sum and len(line) < _SHORT_LINE:
             heaps = game.position(given)
             if min(heaps) and (largest := max(heaps)) < _SMALL_HEAP:
-                return (
-                    sum_json(self._sum, self._source(game, (largest,)), heaps, self._moves) + "\n"
-                )
+                table = self._source(game, (largest,))
+                return sum_json(self._sum, table, heaps, self._moves)[0] + "\n"
         return answer_json(self._solve(given)) + "\n"
 
     def error(self, message: str, number: int, line: str) -> str:

@@ -4,8 +4,10 @@ from json.encoder import encode_basestring_ascii as string
 
 from nimcore.answers import Answer, sums
 from nimcore.answers.positions import listing_effort
-from nimcore.games import HeapGame, Position
+from nimcore.games import Game, HeapGame, Position
+from nimcore.games.heaps import single_heap_rules
 from nimcore.render.records import LARGEST_JSON_INTEGER, to_json
+from nimcore.theory.effort import Watch, unwatched
 from nimcore.values.tables import Table
 
 
@@ -16,9 +18,18 @@ def answer_json(found: Answer) -> str:
     return _line(found.game, found.position, found.grundy, moves, found.more_moves)
 
 
-def sum_json(game: HeapGame, table: Table, heaps: Position, most: int) -> str:
-    """As `answer_json` for a sum of non-empty heaps, with no object made for a move."""
-    total, effort, texts = sums.value(table, heaps), listing_effort(most), list(map(str, heaps))
+def plain_sum(game: Game) -> HeapGame | None:
+    """The rules for `sum_json`, if every answer of the game comes from its table by heap."""
+    return single_heap_rules(game) if game.is_sum and not game.by_theorem((0,)) else None
+
+
+def sum_json(
+    game: HeapGame, table: Table, heaps: Position, most: int, watch: Watch = unwatched
+) -> tuple[str, bool]:
+    """As `answer_json` for a sum of non-empty heaps, with no object made for a move. It also
+    tells whether the search gave up with fewer than `most` moves."""
+    total, effort = sums.value(table, heaps), listing_effort(most, watch)
+    texts = list(map(str, heaps))
     listed: list[str] = []
     found = sums.winning_options(game, table, heaps, total, most, effort) if total else ()
     for index, moves, count in found:
@@ -30,7 +41,8 @@ def sum_json(game: HeapGame, table: Table, heaps: Position, most: int) -> str:
             else f'{{"to": "{rest}", "text": "{text}"}}'
             for to, text in moves.words(count)
         ]
-    return _line(game.spec, ",".join(texts), total, listed, effort.has_skipped)
+    line = _line(game.spec, ",".join(texts), total, listed, effort.has_skipped)
+    return line, effort.has_skipped and len(listed) < most
 
 
 def _line(spec: str, position: str, grundy: int, moves: list[str], is_cut: bool) -> str:

@@ -25,8 +25,8 @@ class Budget(Job):
 
     def __init__(self, seconds: float, on_loop: bool) -> None:
         # A thread is charged only for its own time, so that load does not change an answer.
-        super().__init__(time=seconds, clock=perf_counter if on_loop else thread_time)
-        self._on_loop, self._began = on_loop, self._clock()
+        super().__init__(clock=perf_counter if on_loop else thread_time)
+        self.seconds, self._on_loop, self._began = seconds, on_loop, self._clock()
 
     def leave_loop(self) -> None:
         """Call before a step that may be long and cannot be watched."""

@@ -9,7 +9,7 @@ from nimcore.answers import DEFAULT_MOVES, answer
 from nimcore.errors import BadInput
 from nimcore.games import Move
 from nimcore.games.kinds import CHANCE
-from nimcore.render.lines import answer_json
+from nimcore.render.lines import answer_json, plain_sum, sum_json
 from nimcore.server import limits
 from nimcore.server.lanes import Budget
 from nimcore.server.questions import Query
@@ -54,6 +54,10 @@ def lookup(query: Query) -> Response:
     most = query.count("moves", DEFAULT_MOVES, limits.MOVES)
     game, budget = query.game(), query.budget
     position = query.position(game)
+    if (rules := plain_sum(game)) and min(position):
+        table = query.table(game, (max(position),))
+        line, is_cut_short = sum_json(rules, table, position, most, budget.watch)
+        return reply(line, "application/json", CHANGING if is_cut_short else SETTLED)
     if game.value_kind is CHANCE:  # its matrix games may have to load their solver
         budget.leave_loop()
     quotients = query.catalog.library(budget).quotient_for if game.is_misere else None
