@@ -135,7 +135,8 @@ def period(
     job = Job(progress, time)
     if len(bounds) > 1:
         raise BadInput(
-            "A period belongs to single heaps. Give a heap game and one bound, such as 2^20."
+            "A period belongs to single heaps. Give a heap game and one bound, such as 2^20. "
+            "For a row of two piles, `conjecture` tells what it seems to do."
         )
     if can_be_solved(game) and not has_theorem(game):
         return patient_quotient(game, bounds[0], folder, job).outcome_period

@@ -20,6 +20,8 @@ def tree(
     """Every position within `depth` moves, by default all, with its outcome and its moves."""
     game, supply = parse_game(game), Supply(store)
     limit = None if depth is None else size(depth, "depth")
+    if game.argument is None:  # a large set's members come from its table
+        supply.table(game)
     nodes = []
     for found, level, branches in _explore(game, game.position(position), limit):
         is_cut = level == limit and next(game.followers(found), None) is not None

@@ -76,7 +76,7 @@ class LargeSubtraction(Subtraction):
     def packed(self) -> _Runs:
         if (runs := self._runs or _held.get(self.spec)) is None:
             raise RulesAbsent(
-                f"{self} names a large set by its digest, and no table here holds its members. "
+                f"{self} names a large set by its digest, and this work opened no table of it. "
                 "Name the file that lists them, as in sub:@moves.txt."
             )
         self._runs = runs
