@@ -23,6 +23,7 @@ from nimcore.storage.hunt_files import HUNT
 from nimcore.values.hunts import Hunt, Waypoint
 
 _FIRST_SLICE = 1 << 14
+_LARGEST_BYTE = 255
 _WORTH_SHARING = 1 << 20  # values to count
 # So long a window is deep enough for nearly any witness, and needs no replay to start from.
 _LONG_WINDOW = 1 << 22
@@ -111,7 +112,7 @@ class Slider:
 
     def _accept(self, value: int) -> None:
         """Give the next heap a value whose lower ones have all been found among its options."""
-        if value > np.iinfo(self._values.dtype).max:
+        if value > _LARGEST_BYTE and self._values.itemsize == 1:
             self._widen()
         hunt, index = self.hunt, self.hunt.count - self._shift
         self._values[index], mask = value, hunt.mask

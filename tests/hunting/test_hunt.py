@@ -13,7 +13,7 @@ import pytest
 
 import nimcore
 from nimcore.base import jobs
-from nimcore.hunts import budgets, check_hunt, find_hunt, hunt, hunter
+from nimcore.hunts import budgets, check_hunt, find_hunt, hunt, hunter, sliding
 from nimcore.values.hunts import Waypoint
 from tests import naive
 from tests.hunting.support import assert_describes
@@ -67,6 +67,15 @@ def test_a_late_rare_heap_is_never_guessed(cli, monkeypatch, caplog):
     found = hunt("0.034", 380_000, prefix=1)
     assert (found.last_rare, found.unsettled) == (374_473, None)
     assert_describes(found, values)
+
+
+def test_values_widen_past_the_prefix(monkeypatch):
+    """Heap 35,235 of 0.4316 is the first to have the value 64."""
+    monkeypatch.setattr(sliding, "_LARGEST_BYTE", 63)
+    assert hunt("0.4316", 35_000, prefix=64).prefix.dtype == np.uint8
+    found = hunt("0.4316", 100_000, prefix=64)
+    assert found.prefix.dtype == np.uint16 and len(found.prefix) < 35_000
+    assert_describes(find_hunt("0.4316"), nimcore.tabulate("0.4316", 100_000))
 
 
 def test_a_deep_witness_lengthens_the_prefix():

@@ -14,6 +14,7 @@ from nimcore.engine.runs import Run
 from nimcore.hunts import check_hunt, find_hunt, hunt, hunter, landmarks, sliding, waypoints
 from nimcore.storage.hunt_files import bytes_of_hunt
 from tests import naive
+from tests.games import rules
 from tests.hunting.support import assert_describes, assert_is_right, slide_early
 
 
@@ -66,6 +67,17 @@ def test_the_proof_of_a_period_waits_for_the_deepest_witness(game, monkeypatch, 
     assert found.period == expected and found.deepest > found.reach
     assert found.count >= expected.preperiod + expected.period + found.deepest
     assert "prove its period" in check_hunt(found.path, deep=True).summary
+
+
+@pytest.mark.parametrize(
+    ("game", "upto"), [("0.1164[1]", 30_000), ("0.657[1]", None), ("0.4743[1]", 9000)]
+)
+def test_codes_that_end_in_ones_are_hunted(game, upto, tmp_path):
+    found = hunt(game, upto, prefix=1)
+    assert found.front and found.prefix[:200].tolist() == list(rules.code_values(game, 199))
+    assert found.period == nimcore.period(game, 30_000, store=tmp_path / "table")
+    assert_is_right(found)
+    check_hunt(found.path, deep=True)
 
 
 def test_a_long_window_starts_without_a_replay(monkeypatch):
