@@ -1,7 +1,7 @@
 """The cores and memory that this process may use, which a container can set below the machine's."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -20,6 +20,15 @@ def thread_count(threads: int | None) -> int:
     if (count := positive(threads, "number of threads")) > MAX_THREADS:
         raise TooLarge(f"That is too many threads. The most is {MAX_THREADS:,}.")
     return count
+
+
+def disk_used(files: Iterable[Path]) -> int:
+    """The bytes in those of the files that are still there."""
+    total = 0
+    for file in files:
+        with suppress(OSError):
+            total += file.stat().st_size
+    return total
 
 
 def usable_cores() -> int:

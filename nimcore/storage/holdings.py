@@ -5,15 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from nimcore.base.machine import disk_used
 from nimcore.errors import StoreError
 from nimcore.games import Game
 from nimcore.storage.folder import Folder, inventory
 from nimcore.storage.guards import MALFORMED, open_hdf5
-from nimcore.storage.hunt_files import HUNT, files_of_hunt, is_hunt_file, read_hunt
+from nimcore.storage.hunt_files import HUNT, bytes_of_hunt, is_hunt_file, read_hunt
 from nimcore.storage.library import Library
 from nimcore.storage.quotient_files import QUOTIENT, read_quotient
 from nimcore.storage.table_files import TABLE, glance_table, watch_table
-from nimcore.storage.work_files import disk_used
 from nimcore.values.hunts import Hunt
 from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
@@ -99,6 +99,6 @@ def games_by_heap(folder: Folder, problem: Callable[[StoreError], object]) -> li
 def disk_by_file(folder: Folder) -> dict[Path, int]:
     """The bytes of each of `stored_files`, a hunt's with its parts."""
     return {
-        path: disk_used(files_of_hunt(path) if kind_at(folder, path) == "hunt" else [path])
+        path: bytes_of_hunt(path) if kind_at(folder, path) == "hunt" else disk_used([path])
         for path in stored_files(folder)
     }

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from nimcore.base.arrays import Stack, Values
 from nimcore.base.atomic import reporting
+from nimcore.base.machine import disk_used
 from nimcore.errors import StoreError
 from nimcore.games import Game
 from nimcore.storage.envelope import PERIOD_NAMES, Contents, Envelope, checksum
@@ -102,11 +103,7 @@ def glance_at_hunt(path: Path) -> Glance:
 
 
 def bytes_of_hunt(path: Path) -> int:
-    total = 0
-    for file in files_of_hunt(path):
-        with suppress(OSError):  # its writer may remove a part
-            total += file.stat().st_size
-    return total
+    return disk_used(files_of_hunt(path))
 
 
 def files_of_hunt(path: Path) -> list[Path]:

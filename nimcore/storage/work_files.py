@@ -3,7 +3,6 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -73,12 +72,3 @@ def _is_old(file: Path) -> bool:
     with suppress(OSError):
         return time.time() - file.lstat().st_mtime > STALE_SECONDS
     return False
-
-
-def disk_used(files: Iterable[Path]) -> int:
-    """The bytes in those of the files that are still there."""
-    total = 0
-    for file in files:
-        with suppress(OSError):
-            total += file.stat().st_size
-    return total

@@ -38,9 +38,10 @@ def command(store: str | None, form: str) -> None:
     Example:
       nimcore list --format json
     """
+    from nimcore.base.machine import disk_used
     from nimcore.storage.folder import inventory
     from nimcore.storage.holdings import disk_by_file, glance, kind_of, table_of
-    from nimcore.storage.work_files import disk_used, sweep, work_files
+    from nimcore.storage.work_files import sweep, work_files
     from nimcore.values.advice import first_table
 
     folder = nimcore.Store(store)

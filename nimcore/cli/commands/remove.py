@@ -27,8 +27,8 @@ def command(games: "tuple[str | Game, ...]", yes: bool, store: str | None, form:
       nimcore remove 0.161
       nimcore remove kayles kayles:misere --yes
     """
+    from nimcore.base.machine import disk_used
     from nimcore.sharing.removing import files_of
-    from nimcore.storage.work_files import disk_used
 
     folder = nimcore.Store(store)
     sizes = {file: disk_used([file]) for file in files_of(games, folder)}
