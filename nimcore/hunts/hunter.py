@@ -16,12 +16,16 @@ from nimcore.hunts.sliding import Slider
 from nimcore.hunts.waypoints import thinned, usual_gap
 from nimcore.hunts.witnesses import DeepSearch, last_part
 from nimcore.kernels.runtime.team import Team
+from nimcore.kernels.splitting import costs
+from nimcore.kernels.splitting.rules import kernel_rules
 from nimcore.storage.hunt_parts import is_large, stays_on_disk
 from nimcore.values.hunts import WINDOW_UNIT, Hunt, Needs, Search
 from nimcore.values.tables import Table
 
 # A prefix grows past this only if it must.
 MOST_PREFIX_BYTES = 1 << 26
+# Or to this, where the table's marks are so many times quicker than the window's guess.
+_MOST_QUICK_PREFIX_BYTES, _MUCH_QUICKER = 1 << 30, 2
 _FIRST_PREFIX = 1 << 10
 _USUAL_PREFIX = 1 << 20
 # Rare heaps seem to have ceased when the prefix is this many times as long as the window.
@@ -126,6 +130,9 @@ class Hunter:
         if not hunt.has_window:
             return doubled, doubled
         least = max(hunt.least_prefix, self._options.prefix or 0)
+        quick = _MOST_QUICK_PREFIX_BYTES // hunt.prefix.itemsize
+        if hunt.mask and hunt.front is None and length < quick and _marks_quicker(hunt):
+            return least, min(doubled, quick)
         if hunt.mask and length < _QUIET * hunt.window_length:
             return least, min(doubled, max(usual, least))
         wanted = max(least, self._options.prefix or _USUAL_PREFIX)
@@ -213,6 +220,11 @@ class Hunter:
 
     def _most_waypoints(self, hunt: Hunt) -> int:
         return most_waypoints(hunt, self.limits, self._options.disk is not None)
+
+
+def _marks_quicker(hunt: Hunt) -> bool:
+    game = kernel_rules(hunt.code, hunt.space), hunt.rare, hunt.max
+    return _MUCH_QUICKER * costs.marking(*game) < costs.guessing(*game)
 
 
 def _extent(hunt: Hunt) -> tuple[object, ...]:

@@ -111,6 +111,21 @@ def test_the_shortest_runs_get_through_a_search_and_a_replay(monkeypatch):
     assert_is_right(found)
 
 
+def test_a_table_that_is_much_quicker_grows_further_and_then_slides(monkeypatch):
+    monkeypatch.setattr(hunter, "_MUCH_QUICKER", 0)
+    monkeypatch.setattr(hunter, "_MOST_QUICK_PREFIX_BYTES", 30_000)
+    found = hunt("0.106", 50_000, prefix=1)
+    assert len(found.prefix) == 30_000
+    assert_is_right(found)
+
+
+def test_a_game_with_many_values_slides():
+    found = hunt("0.564", 60_000, prefix=1)
+    assert found.max > 1024 and len(found.prefix) < 40_000
+    assert_is_right(found)
+    check_hunt(found.path, deep=True)
+
+
 def test_a_game_with_no_sparse_space_grows_its_table():
     for game in ("0.007", "0.06", "0.163"):
         found = hunt(game, 5000)
