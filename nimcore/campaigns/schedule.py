@@ -17,6 +17,7 @@ _SHORTEST_TURN = 0.02
 # Past the deadline, games that have had no turn still get one for this share of the time, and
 # these seconds.
 _GRACE_SHARE, _GRACE_SECONDS = 0.1, 3.0
+_SLACK = 1 << 15  # bytes by which a hunt may overrate its own file
 _NOTHING = Needs(0, 0)
 
 
@@ -82,18 +83,18 @@ class Schedule:
             options = options._replace(memory=entry.memory)
             self._memory_in_use += entry.memory
         if options.disk is not None:
+            # Within the budget, no hunt gives up what it holds.
             share = max(options.disk // self.active, 2 * entry.needs.disk)
+            share = max(share, entry.disk + _SLACK if self._disk <= options.disk else 0)
             options = options._replace(disk=max(min(share, self._disk_for(entry)), 1))
             self._hold(entry, max(options.disk or 0, entry.disk))
         if self._cores is not None:
             options = options._replace(threads=max(self._cores // together, 1))
         heapq.heappop(self._waiting)
         seconds = self._length(entry, places, left)
-        entry.seconds, entry.turns, self._given = (
-            entry.seconds + seconds,
-            entry.turns + 1,
-            self._given + seconds,
-        )
+        entry.turns += 1
+        entry.seconds += seconds
+        self._given += seconds
         return Turn(entry.game, options, seconds)
 
     def end(self, game: Game, held: int, goes_on: bool, needs: Needs | None) -> bool:

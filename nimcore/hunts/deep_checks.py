@@ -6,7 +6,7 @@ import os
 import random
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing, suppress
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -54,8 +54,9 @@ class DeepCheck:
             random.Random(seed).shuffle(order)
         waiting = [one for one in order if one.heaps.start not in self.finished]
         try:
-            with self._job.checkpointing(self._save):
-                for stretch, found in self._results(waiting, self._job, []):
+            results = self._results(waiting, self._job, [])
+            with self._job.checkpointing(self._save), closing(results):
+                for stretch, found in results:
                     if found.count == len(stretch.heaps):
                         self.finished[stretch.heaps.start] = found
                     self.heaps += found.count
@@ -74,7 +75,7 @@ class DeepCheck:
 
     def _results(
         self, stretches: list[Stretch], job: Job, wanted: list[range]
-    ) -> Iterator[tuple[Stretch, Findings]]:
+    ) -> Generator[tuple[Stretch, Findings], None, None]:
         waiting = stretches[::-1]
 
         def take(_: int) -> Task | None:

@@ -171,9 +171,8 @@ def _read(contents: Contents, path: Path) -> Hunt:
     names = [*_DATASETS, *(name for name in _OPTIONAL if name in contents.file)]
     arrays = {name: contents.array(name) for name in names if name != "windows"}
     windows = _own_windows(contents, path, len(arrays["prefix"]), numbers["max"])
-    if _checksum(game, numbers, {name: arrays.get(name, windows) for name in names}) != (
-        contents.sha256
-    ):
+    datasets = {name: arrays.get(name, windows) for name in names}
+    if _checksum(game, numbers, datasets) != contents.sha256:
         raise HUNT.damaged(path, "its contents do not match their checksum")
     parts = _parts(arrays)
     files = [stored(path, part, numbers["max"]) for part in parts]
@@ -206,11 +205,9 @@ def _read(contents: Contents, path: Path) -> Hunt:
         parts=parts,
     )
     lengths = {part.cells / len(part.heaps) for part in parts if part.heaps}
-    fits = lengths <= {hunt.window_length} and (numbers["upto"], numbers["max"]) == (
-        hunt.upto,
-        hunt.max,
-    )
-    if fault := inconsistency(hunt) if fits else "its attributes do not fit its datasets":
+    if lengths - {hunt.window_length} or (numbers["upto"], numbers["max"]) != (hunt.upto, hunt.max):
+        raise HUNT.damaged(path, "its attributes do not fit its datasets")
+    if fault := inconsistency(hunt):
         raise HUNT.damaged(path, fault)
     return hunt
 

@@ -109,6 +109,12 @@ def test_a_game_that_needs_more_than_its_share_gets_it_or_says_so(monkeypatch, c
     assert caplog.text.count("Go on with") == 1 and "may use 1.0 MB" in caplog.text
 
 
+def test_a_hunt_keeps_its_waypoints_while_the_disk_holds_all():
+    before = nimcore.hunt("0.106", 300_000, prefix=1, gap=2048)
+    nimcore.hunt(OPEN, 300_001, prefix=1, disk=3 * bytes_of_hunt(before.path), jobs=1)
+    assert len(find_hunt("0.106").waypoints) == len(before.waypoints)
+
+
 def test_a_game_that_another_program_hunts_waits_its_turn(store):
     folder = nimcore.Store()
     with folder.writing(folder.hunt_file(nimcore.game("0.106"))):
