@@ -140,7 +140,7 @@ class Hunter:
         if hunt.deepest > hunt.reach and deep_enough <= usual:
             wanted = max(wanted, min(1 << deep_enough.bit_length(), usual))
         elif hunt.deepest > hunt.reach and self._searches >= _MANY_SEARCHES:
-            wanted = max(wanted, deep_enough)
+            wanted = max(wanted, deep_enough + deep_enough // 8)
         return least, wanted
 
     def _settle(self, hunt: Hunt, search: Search) -> None:

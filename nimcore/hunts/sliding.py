@@ -20,7 +20,7 @@ from nimcore.kernels.splitting.pipeline import Pipeline
 from nimcore.kernels.splitting.rules import kernel_rules
 from nimcore.kernels.watching import TALLIES, tally
 from nimcore.storage.hunt_files import HUNT
-from nimcore.values.hunts import Hunt, Waypoint
+from nimcore.values.hunts import WINDOW_UNIT, Hunt, Waypoint
 
 _FIRST_SLICE = 1 << 14
 _LARGEST_BYTE = 255
@@ -41,7 +41,8 @@ class Slider:
         self._team, self._most = team, most_waypoints
         self._slices = Slices(_FIRST_SLICE, least=_FIRST_SLICE)
         self._depth, history = hunt.depth, hunt.reach
-        if hunt.mask and hunt.window_length >= max(_LONG_WINDOW, hunt.deepest):
+        is_enough = min(hunt.deepest, hunt.reach - WINDOW_UNIT) <= hunt.window_length
+        if hunt.mask and hunt.window_length >= _LONG_WINDOW and is_enough:
             self._depth, history = hunt.window_length - len(hunt.code.digits), hunt.window_length
         self._kept, self._to_bookmark = self._depth + 1, history - hunt.window_length
         self.hunt = thinned(without_bookmark(hunt, hunt.count - self._to_bookmark), self._most)

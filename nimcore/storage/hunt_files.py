@@ -61,7 +61,7 @@ def save_hunt(hunt: Hunt, path: Path, draft: Path, goes_on: bool) -> Hunt:
     Give the next call a hunt that descends from the result, which knows what is on disk.
     """
     if goes_on or is_large(len(hunt.prefix)):
-        hunt = write_parts(hunt, path, draft)
+        hunt = write_parts(hunt, path)
     else:
         hunt = replace(hunt, parts=())
     HUNT.write(path, draft, hunt.game, *_contents(hunt))

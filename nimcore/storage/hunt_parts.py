@@ -5,8 +5,10 @@ Each part is raw values under the name of their checksum, so it is written once 
 
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ import numpy as np
 
 from nimcore.base.arrays import Stack, Values
 from nimcore.base.atomic import replacing, reporting, write_pieces
+from nimcore.base.machine import usable_cores
 from nimcore.errors import DamagedTable
 from nimcore.storage.envelope import checksum
 from nimcore.storage.images import raw_pieces
@@ -21,7 +24,8 @@ from nimcore.values.hunts import Hunt, Part, Waypoint
 
 # Fewer new bytes than this stay in the hunt's own file, where they cost no sync of their own.
 PART_BYTES = 1 << 22
-_MOST_PART = 1 << 26  # heaps of the prefix
+_MOST_PART = 1 << 24  # heaps of the prefix
+_MOST_WRITERS = 4
 # A hunt with no longer a prefix is held in memory, and is one whole file between runs.
 MOST_WHOLE_PREFIX = 1 << 26
 
@@ -80,32 +84,45 @@ def stored(path: Path, part: Part, largest: int) -> StoredValues:
     return StoredValues(_file(path, part), part, largest)
 
 
-def write_parts(hunt: Hunt, path: Path, draft: Path) -> Hunt:
+def write_parts(hunt: Hunt, path: Path) -> Hunt:
     """Write what is new and not too small. The result lists its parts, and leaves large windows
     to them."""
     kept = [part for part in hunt.parts if _file(path, part).exists()]
-    known = {part.heaps[0]: part for part in kept if part.heaps}
-
-    def write(values: Values | Stack, heaps: tuple[int, ...] = ()) -> Part:
-        part = Part(checksum(values), values.size, values.itemsize, heaps)
-        with reporting(f"write {parts_folder(path)}"):
-            parts_folder(path).mkdir(exist_ok=True)
-        with replacing(_file(path, part), draft) as file:
-            write_pieces(file, raw_pieces(values))
-        return part
-
-    parts, done = [], 0
+    # Each part in order, or else what tells its values apart from all others that are `new`.
+    planned: list[Part | tuple[int, ...] | int] = []
+    new: dict[tuple[int, ...] | int, Values | Stack] = {}
+    done = 0
     for part in hunt.parts:
         if part.heaps or part not in kept or done + part.cells > len(hunt.prefix):
             break
-        parts.append(part)
+        planned.append(part)
         done += part.cells
     while hunt.prefix[done:].nbytes >= PART_BYTES:
-        parts.append(write(hunt.prefix[done : done + _MOST_PART]))
-        done += parts[-1].cells
-    for points, old in _batches(hunt, known):
-        windows = Stack([point.window for point in points], hunt.window_length, hunt.prefix.dtype)
-        parts.append(old or write(windows, tuple(point.heap for point in points)))
+        planned.append(done)
+        new[done] = piece = hunt.prefix[done : done + _MOST_PART]
+        done += len(piece)
+    for points, old in _batches(hunt, {part.heaps[0]: part for part in kept if part.heaps}):
+        planned.append(old or (heaps := tuple(point.heap for point in points)))
+        if not old:
+            windows = [point.window for point in points]
+            new[heaps] = Stack(windows, hunt.window_length, hunt.prefix.dtype)
+
+    def write(number: int, key: tuple[int, ...] | int) -> Part:
+        values, heaps = new[key], () if isinstance(key, int) else key
+        part = Part(checksum(values), values.size, values.itemsize, heaps)
+        with reporting(f"write {parts_folder(path)}"):
+            parts_folder(path).mkdir(exist_ok=True)
+        with replacing(_file(path, part), parts_folder(path) / f"{number}.draft") as file:
+            write_pieces(file, raw_pieces(values))
+        return part
+
+    # The hunt's own threads are idle meanwhile.
+    pool = ThreadPoolExecutor(min(usable_cores(), _MOST_WRITERS), "nimcore-writer")
+    try:
+        written = dict(zip(new, pool.map(write, count(), new), strict=True))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    parts = [one if isinstance(one, Part) else written[one] for one in planned]
     if not is_large(len(hunt.prefix)):
         return replace(hunt, parts=tuple(parts))
     alone = {part.heaps[0]: stored(path, part, hunt.max) for part in parts if is_one_window(part)}
@@ -118,19 +135,20 @@ def is_one_window(part: Part) -> bool:
 
 
 def _batches(hunt: Hunt, known: dict[int, Part]) -> Iterator[tuple[list[Waypoint], Part | None]]:
-    """The waypoints in order, but for a few last ones, each batch with its part if it has one."""
-    points, heaps = hunt.waypoints, tuple(point.heap for point in hunt.waypoints)
+    """Waypoints in order, each batch with its part if it has one. Small last ones are left out."""
     enough = -(-PART_BYTES // (hunt.window_length * hunt.prefix.itemsize))
+    points = [*hunt.waypoints, *([hunt.front] if hunt.front and enough == 1 else [])]
+    heaps = tuple(point.heap for point in points)
     index, waiting = 0, list[Waypoint]()
     while index < len(points):
         part = known.get(heaps[index])
-        count = len(part.heaps) if part else 0
-        fits = part and part.cells == count * hunt.window_length
-        if part and fits and heaps[index : index + count] == part.heaps:
+        rows = len(part.heaps) if part else 0
+        fits = part and part.cells == rows * hunt.window_length
+        if part and fits and heaps[index : index + rows] == part.heaps:
             if waiting:
                 yield waiting, None
-            yield list(points[index : index + count]), part
-            index, waiting = index + count, []
+            yield list(points[index : index + rows]), part
+            index, waiting = index + rows, []
             continue
         waiting.append(points[index])
         index += 1
@@ -142,7 +160,7 @@ def _batches(hunt: Hunt, known: dict[int, Part]) -> Iterator[tuple[list[Waypoint
 def remove_parts(path: Path, but: Iterable[Part] = ()) -> None:
     """What cannot be removed now is tried again at the next checkpoint."""
     wanted = {_file(path, part) for part in but}
-    for file in set(parts_folder(path).glob("*.raw")) - wanted:
+    for file in {*parts_folder(path).glob("*.raw"), *parts_folder(path).glob("*.draft")} - wanted:
         with suppress(OSError):
             file.unlink()
     if not wanted:
