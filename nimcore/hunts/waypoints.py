@@ -49,7 +49,7 @@ def with_bookmark(hunt: Hunt, point: Waypoint) -> Hunt:
 
 
 def without_bookmark(hunt: Hunt, heap: int) -> Hunt:
-    if next_waypoint(hunt, heap - 1) == heap:
+    if heap == hunt.count or next_waypoint(hunt, heap - 1) == heap:
         return hunt
     return replace(hunt, waypoints=tuple(point for point in hunt.waypoints if point.heap != heap))
 
