@@ -74,6 +74,21 @@ def test_past_an_open_table_and_past_a_hunt(cli, own):
     cli("lookup", "0.106", 30_000, "--store", own)
 
 
+@pytest.mark.parametrize("table_of", [nimcore.Quotient.outcomes, lambda found: found.classes])
+def test_past_a_quotient(cli, own, table_of):
+    with pytest.raises(nimcore.NotKnown, match="The quotient of") as short:
+        table_of(nimcore.quotient("0.123", 7, store=own))[40]
+    cli(*suggested(str(short.value)))
+    assert nimcore.Store(own).find_quotient(nimcore.game("0.123:misere")).covers(40)
+
+
+def test_a_quotient_that_is_only_long_is_not_called_infinite(cli, own, monkeypatch):
+    monkeypatch.setattr("nimcore.engine.quotients.QUICK_STEPS", 20_000)
+    asked = "lookup", "0.644:misere", 3000, 5, "--store", own
+    cli(*suggested(cli(*asked, status=3).stderr))
+    cli(*asked)
+
+
 def test_an_empty_store(cli, own):
     cli(*suggested(cli("list", "--store", own).stderr))
     assert "0.161" in cli("list", "--store", own).stdout

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from nimcore.base.arrays import Values
 from nimcore.base.jobs import Job, OutOfTime, Progress, tell
@@ -11,7 +12,7 @@ from nimcore.base.sizes import Size, Sizes
 from nimcore.engine.grids import KeptCells, grid_table, is_whole
 from nimcore.engine.limits import check_fits, fits, reporting_memory
 from nimcore.engine.quotients import patient_quotient, table_quotient
-from nimcore.engine.runs import Run
+from nimcore.engine.runs import Run, replayer
 from nimcore.errors import BadInput, NimcoreError, NotKnown, StoreError, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
@@ -179,9 +180,6 @@ def _stored_run(game: Game, upto: int, folder: Folder, threads: int, job: Job) -
     with folder.writing(path), reporting_memory(game):
         run, scratch, published = _resume(game, folder, threads)
         first = published[0]
-        with suppress(StoreError):  # a damaged hunt need not hold up a table
-            if run.count <= upto and (hunt := folder.find_hunt(game)):
-                run.append(hunt.prefix[run.count : upto + 1])
 
         def publish() -> None:
             nonlocal published
@@ -197,6 +195,7 @@ def _stored_run(game: Game, upto: int, folder: Folder, threads: int, job: Job) -
                 lambda: scratch.save(run.costly_values),
                 lambda: scratch.unsaved_bytes(run.costly_values) >= CHECKPOINT_BYTES,
             ):
+                _borrow_from_hunt(run, upto, folder, job)
                 yield run
             publish()
         except BaseException as stop:
@@ -216,6 +215,15 @@ def _stored_run(game: Game, upto: int, folder: Folder, threads: int, job: Job) -
                 if isinstance(stop, KeyboardInterrupt):
                     tell(f"The latest values were not kept. {failure}")
             raise
+
+
+def _borrow_from_hunt(run: Run, upto: int, folder: Folder, job: Job) -> None:
+    """A replay is quicker than computing, since the hunt has certified its guesses."""
+    with suppress(StoreError):  # a damaged hunt need not hold up a table
+        if run.count <= upto and not run.period and (hunt := folder.find_hunt(run.game)):
+            # Once the run has the proof too, it repeats the period by itself.
+            proof = hunt.period and run.game.proof_length(hunt.period.preperiod, hunt.period.period)
+            run.borrow(replace(hunt, replayer=replayer).table(), min(upto, proof or upto), job)
 
 
 def _resume(

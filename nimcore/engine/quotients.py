@@ -120,15 +120,17 @@ def quick_quotient(game: Game, position: Position, stored: Quotient | None) -> Q
         return stored
     held = [found for found in reversed(list(_recent)) if found.game == game]
     known = max([*held, stored], key=_extent)
-    if known is not None and (known.covers(heap) or known.is_stalled):
+    if known is not None and known.covers(heap):
         return known
     # One heap of a subtraction game has a quicker kernel, whose table may lack only a theorem.
     has_table = game.by_heap and heap == sum(position) and (has_theorem(game) or heap < QUICK_STEPS)
-    if is_worth_building(game, position) and not has_table:
+    if is_worth_building(game, position) and not has_table and not (known and known.is_stalled):
         # Going on costs a fresh verification, so a series of growing heaps must seldom do it.
         last = max(heap, 2 * known.upto) if held and known else heap
         with suppress(RulesAbsent):
             _recent.append(known := QuotientRun(game, Job(), QUICK_STEPS).extend(last, known))
+    if known and known is not stored and known.is_stalled and known.upto >= _MANY_HEAPS:
+        return replace(known, is_stalled=False)  # `compute` has a larger budget for it
     return known
 
 

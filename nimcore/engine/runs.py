@@ -12,6 +12,7 @@ from nimcore.games import Game
 from nimcore.kernels.runtime.method import Method
 from nimcore.theory.periods import Period
 from nimcore.theory.proofs import find_period, has_theorem
+from nimcore.values.hunts import Hunt, Replay
 from nimcore.values.tables import Table
 
 _FIRST_SLICE = 512
@@ -22,6 +23,12 @@ _FIRST_ROOM = 1 << 24
 _CHUNK = 1 << 24
 # LLVM aborts if it lacks memory, so a large table must leave it this much.
 _HEADROOM = 1 << 29
+
+
+def replayer(hunt: Hunt) -> Replay:
+    from nimcore.engine.replays import Replay
+
+    return Replay(hunt).read
 
 
 class Run:
@@ -62,6 +69,17 @@ class Run:
         self._reserve(self.count + len(values), item_size=values.itemsize)
         _copy(values, self._room[self.count :])
         self.count += len(values)
+
+    def borrow(self, known: Table, upto: int, job: Job) -> None:
+        """Add what `known` has as far as heap `upto`, or until the job is over."""
+        stop = upto + 1 if known.period else min(upto + 1, len(known))
+        for first, values in known.pieces(range(self.count, stop)):
+            if (end := first + len(values)) > len(self._room):
+                self._reserve(min(max(8 * first, _FIRST_ROOM, end), stop), end, values.itemsize)
+            self.append(values)
+            job.report(self.count, upto + 1)
+            if job.is_over:
+                return
 
     def prove(self) -> bool:
         """Whether a period is proved, after trying the values so far."""

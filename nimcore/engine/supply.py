@@ -12,7 +12,7 @@ from nimcore.engine.computing import compute, compute_until_proved
 from nimcore.engine.grids import grid_table, is_quick, is_whole, obstacle
 from nimcore.engine.limits import check_fits, fits
 from nimcore.engine.quotients import quick_quotient, table_quotient
-from nimcore.engine.runs import Run
+from nimcore.engine.runs import Run, replayer
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game, Position
 from nimcore.storage.folder import Folder, Location
@@ -20,7 +20,6 @@ from nimcore.storage.library import Library
 from nimcore.storage.table_files import check_table
 from nimcore.theory.proofs import has_theorem
 from nimcore.values.advice import NO_FORECAST, Forecast, not_known
-from nimcore.values.hunts import Hunt, Replay
 from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
 
@@ -32,12 +31,6 @@ MAX_RANGE = 10**11
 
 # The last few tables computed for lookups, so that a series of them computes once.
 _recent: deque[Table] = deque(maxlen=4)
-
-
-def replayer(hunt: Hunt) -> Replay:
-    from nimcore.engine.replays import Replay
-
-    return Replay(hunt).read
 
 
 class Supply(Library):
@@ -62,7 +55,7 @@ class Supply(Library):
         if is_whole(game, bounds):
             made = grid_table(game, bounds, Job()) if is_quick(game, bounds) else None
         elif len(known or ()) <= QUICK_HEAPS and (bounds[0] <= QUICK_HEAPS or has_theorem(game)):
-            made, rate = self._quick_run(game, bounds[0])
+            made, rate = self._quick_run(game, bounds[0], known)
         if made is None or not made.covers(bounds):
             forecast = Forecast(obstacle(game, bounds), rate)
             raise not_known(
@@ -75,13 +68,16 @@ class Supply(Library):
         """As `quotient_for`, but it may build for a moment. Nothing is written."""
         return quick_quotient(game, position, self.quotient_for(game, position))
 
-    def _quick_run(self, game: Game, heap: int) -> tuple[Table, float]:
+    def _quick_run(self, game: Game, heap: int, known: Table | None) -> tuple[Table, float]:
         """The table, and how many heaps it gained in a second."""
         if (stored := self.table(game)) is not None:
             check_table(stored)
         run = Run(game, thread_count(self._threads), None if stored is None else stored.values)
+        job, last = Job(time=QUICK_SECONDS), min(heap, QUICK_HEAPS)
+        if known is not None:
+            run.borrow(known, last, job)
         first, began = run.count, running_time()
-        run.extend(min(heap, QUICK_HEAPS), Job(time=QUICK_SECONDS), until_proved=True)
+        run.extend(last, job, until_proved=True)
         rate = (run.count - first) / max(running_time() - began, 1e-6)
         if run.count <= heap:
             run.prove()

@@ -1,6 +1,6 @@
 """Looking for a period while keeping only a prefix and a sliding window. See docs/hunting.md."""
 
-from nimcore.engine.supply import replayer
+from nimcore.engine.runs import replayer
 from nimcore.hunts.checking import HuntCheck, check_hunt
 from nimcore.hunts.running import find_hunt, hunt, hunt_inventory
 from nimcore.values.hunts import Hunt

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from nimcore.base.executors import Executor
 from nimcore.base.jobs import Job, Progress
 from nimcore.base.sizes import Size, size
-from nimcore.engine.supply import replayer
+from nimcore.engine.runs import replayer
 from nimcore.storage.folder import Folder, Location
 from nimcore.storage.hunt_claims import inconsistency
 from nimcore.storage.hunt_files import HUNT, read_hunt

@@ -9,7 +9,7 @@ import numpy as np
 from nimcore.base.jobs import Job, Progress, tell
 from nimcore.base.sizes import Size
 from nimcore.engine.limits import reporting_memory
-from nimcore.engine.supply import replayer
+from nimcore.engine.runs import replayer
 from nimcore.errors import NimcoreError, StoreError
 from nimcore.games import Game
 from nimcore.games import game as parse_game

@@ -11,7 +11,8 @@ from nimcore.audits.quotients import check_quotient
 from nimcore.audits.verifying import DEEP_SECONDS
 from nimcore.base.jobs import Job, tell
 from nimcore.base.machine import thread_count
-from nimcore.engine.supply import Supply, replayer
+from nimcore.engine.runs import replayer
+from nimcore.engine.supply import Supply
 from nimcore.errors import DamagedTable, NimcoreError, StoreError
 from nimcore.games import Game
 from nimcore.games.custom import RulesAbsent

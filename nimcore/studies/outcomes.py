@@ -1,16 +1,25 @@
 """The period of wins and losses in a subtraction game, which may be shorter than the values'."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
+
 import numpy as np
 
 from nimcore.base.arrays import Values
 from nimcore.base.sizes import Size
 from nimcore.engine.computing import DEFAULT_PERIOD_UPTO, period
+from nimcore.engine.supply import Supply
 from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.games import game as parse_game
-from nimcore.storage.folder import Folder, Location
+from nimcore.storage.folder import Location
 from nimcore.theory.periods import Period
 from nimcore.theory.proofs import find_period
+from nimcore.theory.repeats import prime_factors
+from nimcore.values.tables import Table
+
+# Of a hunt that has no period yet, so many heaps are searched for one of its outcomes.
+_MOST_REPLAYED = 1 << 26
 
 
 def outcome_period(
@@ -21,8 +30,36 @@ def outcome_period(
     if not game.is_finite_subtraction:
         raise BadInput(f"{game} is no finite subtraction game. Give one, such as sub:1,3,4.")
     period(game, upto, store=store)
-    table = Folder(store).load(game, 1)
-    return period_of_outcomes(game, table.values, table.period)
+    return stored_outcome_period(game, store)
+
+
+def stored_outcome_period(game: Game, store: Location) -> Period | None:
+    """What the game's table or hunt proves."""
+    if (table := Supply(store).best(game)) is None:
+        return None
+    if table.period:
+        return _dividing(table, table.period)
+    count = min(len(table), _MOST_REPLAYED) if table.source.noun == "hunt" else len(table)
+    return period_of_outcomes(game, np.concatenate(list(_wins(table, range(count)))), None)
+
+
+def _dividing(table: Table, proved: Period) -> Period:
+    """A window of outcomes decides all later ones, so a few windows serve, however long a hunt."""
+
+    def repeats(heap: int, shift: int) -> bool:
+        starts, length = (heap, heap + shift), table.game.lookback or 0
+        return all(map(np.array_equal, *(_wins(table, range(at, at + length)) for at in starts)))
+
+    least = proved.period
+    for factor in prime_factors(proved.period):
+        if repeats(proved.preperiod, least // factor):
+            least //= factor
+    first = bisect_left(range(proved.preperiod), True, key=lambda heap: repeats(heap, least))
+    return Period(first, least)
+
+
+def _wins(table: Table, heaps: range) -> Iterator[Values]:
+    return (values != 0 for _, values in table.pieces(heaps))
 
 
 def period_of_outcomes(game: Game, values: Values, proved: Period | None) -> Period | None:

@@ -95,7 +95,7 @@ class Quotient(Displayed):
     @cached_property
     def classes(self) -> Table:
         """The class of each heap."""
-        return Table(self.game, self.of_heaps, self.period, self.path, kind=self.kind)
+        return Table(self.game, _ByHeap(self.of_heaps), self.period, self.path, kind=self.kind)
 
     @cached_property
     def presentation(self) -> Presentation:
@@ -146,7 +146,7 @@ class Quotient(Displayed):
 
     @cached_property
     def _singles(self) -> Table:
-        source = _Singles((~self.kind.losing[self.of_heaps]).astype(np.uint8))
+        source = _ByHeap((~self.kind.losing[self.of_heaps]).astype(np.uint8))
         return Table(self.game, source, self.outcome_period, self.path, sha256=self.sha256)
 
     def partial(self, upto: Size) -> "Quotient":
@@ -200,7 +200,7 @@ class Quotient(Displayed):
 QuotientFinder: TypeAlias = Callable[[Game, Position], Quotient | None]
 
 
-class _Singles(ArraySource):
+class _ByHeap(ArraySource):
     noun = "quotient"
 
 

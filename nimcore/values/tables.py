@@ -244,7 +244,8 @@ class Table(NDArrayOperatorsMixin, Displayed):
         return self.period
 
     def _not_known(self, bounds: tuple[int, ...]) -> NotKnown:
-        store = self.path and self.path.parents[self.source.noun == "hunt"]
+        # Hunts and quotients lie in folders of their own within the store.
+        store = self.path and self.path.parents[self.source.noun != "table"]
         return not_known(self.game, bounds, store, self.reach)
 
 

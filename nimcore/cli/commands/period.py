@@ -36,7 +36,7 @@ def command(game: str, store: str | None, form: str, **given: Any) -> None:
       nimcore period 0.56 --upto 2^22
     """
     from nimcore.games.misere import can_be_solved
-    from nimcore.studies.outcomes import period_of_outcomes
+    from nimcore.studies.outcomes import stored_outcome_period
     from nimcore.theory.proofs import has_theorem
 
     rules = nimcore.game(game)
@@ -54,7 +54,7 @@ def command(game: str, store: str | None, form: str, **given: Any) -> None:
         text += _conjecture_advice(rules, store)
     record = period_record(rules.spec, found)
     if rules.is_finite_subtraction:
-        outcomes = period_of_outcomes(rules, nimcore.load(rules, 1, store=store).values, found)
+        outcomes = stored_outcome_period(rules, store)
         record["outcome_preperiod"] = outcomes.preperiod if outcomes else None
         record["outcome_period"] = outcomes.period if outcomes else None
         text += f"\nOutcomes: {outcomes}" if outcomes else ""

@@ -47,7 +47,7 @@ def command(
       nimcore serve --port 8000
       curl 'http://127.0.0.1:8000/v1/lookup?game=nim&position=3,4,5'
     """
-    from nimcore.engine.supply import replayer
+    from nimcore.engine.runs import replayer
     from nimcore.server import launch
     from nimcore.storage.folder import Folder
 
