@@ -38,6 +38,7 @@ def command(store: str | None, form: str) -> None:
     Example:
       nimcore list --format json
     """
+    from nimcore.base.jobs import tell
     from nimcore.base.machine import disk_used
     from nimcore.storage.folder import inventory
     from nimcore.storage.holdings import disk_by_file, glance, kind_of, table_of
@@ -54,7 +55,7 @@ def command(store: str | None, form: str) -> None:
         figures = {"kind": kind_of(held), "bytes": held.nbytes, "disk": sizes[path]}
         return table_record(table) | figures | {"path": str(path)}
 
-    rows = sorted(inventory(list(sizes), row, warn), key=itemgetter("game"))
+    rows = sorted(inventory(list(sizes), row, tell), key=itemgetter("game"))
     if rows or form != "text":
         emit_rows(form, _COLUMNS, rows)
     else:
