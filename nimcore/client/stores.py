@@ -14,6 +14,7 @@ from nimcore.theory.effort import OutOfReach
 from nimcore.theory.periods import Period
 
 
+# A user's rules may call this, so any change to it, even to its docstring, renames their tables.
 def connect(url: str, timeout: float | str = 60) -> "Client":
     """A client of the server at `url`, with a local store's `lookup`, `period` and `load`."""
     return Client(url, timeout)

@@ -12,6 +12,7 @@ from nimcore.values.tables import Table
 QUICK_STEPS = 500_000
 
 
+# A user's rules may call this, so any change to it, even to its docstring, renames their tables.
 def load(game: str | Game, piles: int | None = None, *, store: Location = None) -> Table:
     """The stored table; nothing is computed. `piles` picks a table by its number of axes."""
     return Folder(store).load(game, piles)

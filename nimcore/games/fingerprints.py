@@ -1,16 +1,21 @@
 """A digest of a user's code and of all the data that it names.
 
 It errs towards change: a needless new table costs time, but a stale one gives wrong answers.
+A change to the text that is hashed renames users' tables: tests/formats holds it to format 1.
 """
 
+import dis
 import hashlib
+import inspect
 import pickle
 import re
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping, Set
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -24,6 +29,8 @@ _BOOKKEEPING = re.compile(
 # Attributes of the built-in games that came after format 1, and that follow from the others.
 _DERIVED = {"value_kind", "drops_empty", "column_modulus"}
 _RENAMED = {"has_saltus_theorem": "may_climb"}
+# nimcore's functions count by name, but format 1 counted code. That of these must stay as it is.
+_FROZEN = {"connect", "game", "load"}
 
 
 def fingerprint(*things: object) -> str:
@@ -71,7 +78,8 @@ class _Walk:
             yield thing.func
         elif isinstance(thing, partial):
             yield from (thing.func, thing.args, thing.keywords)
-        elif hasattr(thing, "__wrapped__"):
+        # Not `hasattr`, to which a dictionary with dots for keys says yes.
+        elif inspect.getattr_static(thing, "__wrapped__", None) is not None:
             yield thing.__wrapped__
         else:
             yield from _object_parts(thing)
@@ -97,22 +105,43 @@ def _class_parts(kind: type) -> Iterator[object]:
 
 
 def _function_parts(function: FunctionType) -> Iterator[object]:
+    module, name = function.__globals__.get("__name__", ""), function.__qualname__
+    if module.startswith("nimcore.") and name.isidentifier() and name not in _FROZEN:
+        yield name
+        return
     yield from (function.__code__, function.__defaults__, function.__kwdefaults__, vars(function))
     for cell in function.__closure__ or ():
         try:
             yield cell.cell_contents
         except ValueError:  # not yet assigned
             yield None
-    module = function.__globals__.get("__name__", "")
     if _is_library(module):
         yield from _library_parts(module)
         if module.partition(".")[0] in (*sys.stdlib_module_names, "nimcore"):
             return
+    else:
+        _import_for(function.__code__)
     for name in names_in(function.__code__):
         if name in function.__globals__:
             yield function.__globals__[name]
         elif name in sys.modules and name != "__main__" and not _is_library(name):
             yield sys.modules[name]  # imported inside the function
+
+
+def _import_for(code: CodeType) -> None:
+    """Load the user's modules that `code` imports only when it runs, so that they are seen."""
+    for name in _imported_names(code):
+        with suppress(ImportError, ValueError):  # a fault is raised when that line runs
+            found = name not in sys.modules and find_spec(name.partition(".")[0])
+            if found and found.has_location and not str(found.origin).startswith(_libraries()):
+                import_module(name)
+
+
+@lru_cache(maxsize=1024)
+def _imported_names(code: CodeType) -> list[str]:
+    names = [step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"]
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return names + [name for constant in inner for name in _imported_names(constant)]
 
 
 def _object_parts(thing: Any) -> Iterator[object]:

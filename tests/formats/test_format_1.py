@@ -14,6 +14,7 @@ import pytest
 import nimcore
 from nimcore import Period
 from nimcore.games import Misere
+from nimcore.games.fingerprints import fingerprint
 from nimcore.hunts import find_hunt
 from tests import naive
 from tests.formats.own_rules import Dividing, Pouring
@@ -144,6 +145,19 @@ def test_rules_that_hold_built_in_games_keep_their_fingerprints():
     command = [sys.executable, "-m", "tests.formats.holding"]
     printed = subprocess.check_output(command, cwd=FILES.parents[2], text=True)
     assert printed == FILES.with_name("holding-1.txt").read_text()
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="a fingerprint covers bytecode")
+def test_the_functions_whose_code_is_in_fingerprints_are_as_in_format_1():
+    assert fingerprint(nimcore.connect) == "d6be19c1f01670a7"
+    assert fingerprint(nimcore.game) == "8b9ce2e83b43f659"
+    assert fingerprint(nimcore.load) == "239b587bd5dc0441"
+
+
+def test_other_functions_may_change_under_a_users_rules(monkeypatch):
+    before = fingerprint(nimcore.tabulate)
+    monkeypatch.setattr(nimcore.tabulate, "__code__", nimcore.compute.__code__)
+    assert fingerprint(nimcore.tabulate) == before != fingerprint(nimcore.compute)
 
 
 def test_a_survey_goes_on_from_its_journal(old, caplog):

@@ -158,3 +158,39 @@ def test_the_manuals_example_runs(tmp_path, monkeypatch, capsys):
     value = rules.grundy(lambda heap: range((heap + 1) // 2, heap))
     assert capsys.readouterr().out == f"{value(20) ^ value(35)}\n"
     assert (tmp_path / "half.png").exists()
+
+
+class Settings(dict):
+    __getattr__ = dict.get
+
+
+class Configured(nimcore.PileRules):
+    def __init__(self, take):
+        self.settings = Settings(take=take)
+
+    def options(self, piles):
+        return [(piles[0] - self.settings.take,)] * (piles[0] >= self.settings.take)
+
+
+def test_a_dictionary_with_dots_for_keys_is_seen():
+    for take in (2, 3):
+        assert nimcore.compute(Configured(take), 9)[:].tolist() == naive.subtraction_values(
+            [take], 9
+        )
+
+
+class Importing(nimcore.PileRules):
+    def options(self, piles):
+        from late_takes import TAKE
+
+        return [(piles[0] - TAKE,)] * (piles[0] >= TAKE)
+
+
+def test_a_module_that_is_imported_inside_options_is_seen(tmp_path, monkeypatch):
+    for take in (2, 3):
+        (folder := tmp_path / str(take)).mkdir()
+        (folder / "late_takes.py").write_text(f"TAKE = {take}")
+        monkeypatch.syspath_prepend(folder)
+        values = nimcore.compute(Importing(), 9)[:].tolist()
+        del sys.modules["late_takes"]
+        assert values == naive.subtraction_values([take], 9)

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Set
 from contextlib import suppress
-from functools import partial
-from types import CellType, CodeType, FunctionType, MethodType
+from functools import cache, partial
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numba
@@ -14,6 +14,7 @@ from numba.core.errors import TypingError
 from numba.core.untyped_passes import InlineClosureLikes
 
 from nimcore.games.fingerprints import names_in
+from nimcore.kernels.rules import integers  # noqa: F401
 from nimcore.kernels.rules.rewriting import Rewriting, Subject
 
 # Numba has its own forms of the functions of these, if it takes them at all.
@@ -31,6 +32,8 @@ class Translation:
     def __init__(self) -> None:
         self.codes: list[CodeType] = []
         self._made: dict[tuple[FunctionType, int], Any] = {}
+        # Numba takes a large array by its address, and does not keep it alive.
+        self._attributes: dict[tuple[int, str], tuple[Any, bool]] = {}
 
     def options(self, method: Any) -> Any:
         """A function of a `Cell` and a heap or piles, which gives the options' marks."""
@@ -53,13 +56,20 @@ class Translation:
             if len(members) > _LONGEST_TUPLE or all(map(np.isscalar, members)):
                 return np.array(members)
             return tuple(map(self.constant, members))
+        if isinstance(thing, ModuleType) and not _is_known(thing.__name__):
+            twin = ModuleType(thing.__name__)
+            vars(twin)["__getattr__"] = cache(lambda name: self._if_possible(getattr(thing, name)))
+            return twin
         if numba.extending.is_jitted(thing) or not isinstance(_plain(thing), FunctionType):
             return thing
-        is_known = (_plain(thing).__module__ or "").partition(".")[0] in _KNOWN_PACKAGES
-        return thing if is_known else self._compiled(_plain(thing), None)
+        return thing if _is_known(_plain(thing).__module__) else self._compiled(_plain(thing), None)
 
     def _attribute(self, owner: object, name: str) -> tuple[Any, bool]:
-        found = getattr(owner, name)
+        if (key := (id(owner), name)) not in self._attributes:
+            self._attributes[key] = self._translated(getattr(owner, name))
+        return self._attributes[key]
+
+    def _translated(self, found: Any) -> tuple[Any, bool]:
         if isinstance(found, MethodType):
             return self._compiled(_plain(found.__func__), found.__self__), True
         numba.typeof(constant := self.constant(found))
@@ -97,6 +107,10 @@ class Translation:
         with suppress(ValueError, OverflowError):
             return self.constant(thing)
         return thing
+
+
+def _is_known(module: str | None) -> bool:
+    return (module or "").partition(".")[0] in _KNOWN_PACKAGES
 
 
 def _plain(function: Any) -> Any:
