@@ -9,6 +9,7 @@ import pytest
 import nimcore
 from nimcore.engine import supply
 from nimcore.games.registry import FAMILIES
+from nimcore.storage.library import Library
 from tests.faults.processes import run
 from tests.serving.harness import publish
 
@@ -87,6 +88,16 @@ def test_a_quotient_that_is_only_long_is_not_called_infinite(cli, own, monkeypat
     asked = "lookup", "0.644:misere", 3000, 5, "--store", own
     cli(*suggested(cli(*asked, status=3).stderr))
     cli(*asked)
+
+
+def test_sums_past_a_quotient_that_stops_short(cli, own, monkeypatch):
+    monkeypatch.setattr("nimcore.engine.quotients.QUICK_STEPS", 300)
+    library, game = Library(nimcore.Store(own)), nimcore.game("0.26:misere")
+    with pytest.raises(nimcore.NotKnown) as missing:
+        library.covering(game, (20, 20))
+    cli(*suggested(str(missing.value)))
+    assert not library.quotient(game).covers(20)
+    assert library.covering(game, (20, 20)).shape == (21, 21)
 
 
 def test_an_empty_store(cli, own):

@@ -12,6 +12,7 @@ from nimcore.games import Game, Position
 from nimcore.games.misere import quotient_rules
 from nimcore.storage import open_files
 from nimcore.storage.folder import Folder
+from nimcore.storage.hunt_files import files_of_hunt
 from nimcore.storage.open_files import Stamp
 from nimcore.storage.table_files import MOST_HELD, watch_table
 from nimcore.values.advice import not_known
@@ -51,9 +52,9 @@ class Library:
             found: Hunt | None = self._opening(lambda: self.folder.find_hunt(game))
             return found and replace(found, replayer=self._replayer)
 
-        return open_files.current(
-            self.folder.hunt_file(game), read, lambda _: _HUNT_BYTES, self._replayer
-        )
+        path = self.folder.hunt_file(game)
+        parts = partial(files_of_hunt, path)
+        return open_files.current(path, read, lambda _: _HUNT_BYTES, self._replayer, parts)
 
     def quotient(self, game: Game) -> Quotient | None:
         def read(_: Stamp | None) -> Quotient | None:

@@ -1,7 +1,8 @@
 """What this process has opened, kept until its file changes."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
@@ -33,6 +34,7 @@ class _Entry(NamedTuple):
     opened: Any
     damage: str | None
     nbytes: int
+    parts: list[Stamp]
 
 
 _entries: dict[tuple[Path, object], _Entry] = {}  # the oldest comes first
@@ -52,10 +54,12 @@ def current(
     read: Callable[[Stamp | None], Opened],
     nbytes: Callable[[Any], int],
     variant: object = None,
+    parts: Callable[[], Iterable[Path]] = tuple,
 ) -> Opened | None:
     """What `read` makes of the file as it is now; None if there is no file.
 
     `read` is told the version that was open before. `nbytes` says what memory its result holds.
+    A damaged file is read again once it changes, or its `parts` do: they may be copied after it.
     """
     key = path, variant
     try:
@@ -66,12 +70,13 @@ def current(
     except OSError:
         return read(None)  # which says what is wrong
     entry = _entries.get(key)
-    if entry is None or entry.stamp != now:
+    if entry is None or entry.stamp != now or (entry.damage and entry.parts != _stamps(parts())):
+        seen = _stamps(parts())
         try:
             found = read(entry.stamp if entry else None)
-            entry = _Entry(now, found, None, 0 if found is None else nbytes(found))
+            entry = _Entry(now, found, None, 0 if found is None else nbytes(found), seen)
         except DamagedTable as damage:  # finding it again may take a whole checksum
-            entry = _Entry(now, None, str(damage), 0)
+            entry = _Entry(now, None, str(damage), 0, seen)
         with _lock:
             _entries.pop(key, None)
             _entries[key] = entry
@@ -81,6 +86,14 @@ def current(
         raise DamagedTable(entry.damage)
     opened: Opened = entry.opened
     return opened
+
+
+def _stamps(paths: Iterable[Path]) -> list[Stamp]:
+    found = []
+    for path in paths:
+        with suppress(OSError):
+            found.append(stamp(os.stat(path)))
+    return found
 
 
 def _kept_bytes() -> int:

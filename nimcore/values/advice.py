@@ -19,6 +19,8 @@ _BEST_RATE = 1e9
 _MOST_FIRST_AXES = 16
 # `compute` builds a misère quotient this far in seconds, if it can be built at all.
 _QUOTIENT_HEAPS = 10_000
+# A table of so few misère sums is asked for whole, since search may fill what no quotient does.
+_FEW_SUMS = 1 << 20
 
 
 class Reach(NamedTuple):
@@ -103,11 +105,14 @@ def not_known(
     return error
 
 
-def _quotient_remedy(game: Game, heap: int, store: Path | None) -> Remedy:
+def _quotient_remedy(game: Game, bounds: tuple[int, ...], store: Path | None) -> Remedy:
+    heap = max(bounds)
     if can_be_solved(game) and (heap > _QUOTIENT_HEAPS or game.by_heap):
         line = command("quotient", game, store=store)
     elif heap > _QUOTIENT_HEAPS:
         return Remedy("No theorem takes its quotient so far. Give a smaller position.", False)
+    elif bounds[1:] and product(bound + 1 for bound in bounds) <= _FEW_SUMS:
+        line = command("compute", game, "--upto", game.bounds_text(bounds), store=store)
     else:
         # A table of sums in a subtraction game is what needs a quotient.
         upto = f"{max(heap, SEARCHED_TOTAL + 1)}{',0' * game.by_heap}"
@@ -119,7 +124,7 @@ def _remedy(
     game: Game, bounds: tuple[int, ...], store: Path | None, known: Reach | None, forecast: Forecast
 ) -> Remedy:
     if quotient_rules(game) and not (game.by_heap and len(bounds) == 1):
-        return _quotient_remedy(game, max(bounds), store)
+        return _quotient_remedy(game, bounds, store)
     options = "--upto", game.bounds_text(bounds)
     cells, is_sequence = product(bound + 1 for bound in bounds), game.by_heap and not bounds[1:]
     fits = cells * (known.cell_bytes if known else 1) <= usable_memory()

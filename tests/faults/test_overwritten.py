@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.storage import table_files
+from nimcore.storage import hunt_parts, table_files
 from nimcore.storage.library import Library
 from tests.faults.processes import started
 from tests.serving.harness import publish, serving
@@ -118,3 +118,20 @@ def test_the_server_outlives_a_backup_that_is_restored_again_and_again(store, tm
             assert http.get("/v1/tables").is_success
         assert overview().json() == expected
     assert "Traceback" not in server.log
+
+
+@pytest.mark.parametrize(
+    "harm", [os.remove, lambda part: part.write_bytes(part.read_bytes()[::-1])]
+)
+def test_a_hunt_serves_again_once_its_parts_are_restored(store, monkeypatch, harm):
+    monkeypatch.setattr(hunt_parts, "PART_BYTES", 4096)
+    library = Library(nimcore.Store(store))
+    hunt = library.folder.publish_hunt(nimcore.hunt("0.106", 20_000, prefix=8192), goes_on=True)
+    part = next(hunt_parts.parts_folder(hunt.path).iterdir())
+    sound = part.read_bytes()
+    harm(part)
+    with pytest.raises(nimcore.DamagedTable):
+        library.hunt(hunt.game)
+    part.unlink(missing_ok=True)
+    part.write_bytes(sound)
+    assert library.hunt(hunt.game).upto == 20_000

@@ -199,7 +199,7 @@ def test_a_difference_from_python_at_the_last_heap_alone_is_refused(store):
         def options(self, heap):
             yield heap - 1
             if heap == 5000:
-                yield pow(heap, 7) % 11  # a call wraps unnoticed, unlike an operator
+                yield pow(heap, 7) % 13  # a call wraps unnoticed, unlike an operator
 
     for _ in range(2):
         with pytest.raises(nimcore.BadInput, match=r"options\(5000\) (gives|lacks) the option"):
