@@ -18,14 +18,14 @@ def disagreement(theirs: Holding, ours: Holding) -> str | None:
     """In words, the first place at which they differ. Past its prefix, only the last values of a
     hunt are compared, since those follow from all the others."""
     pair = _at_hand(theirs), _at_hand(ours)
-    if fault := _difference(*pair, _shared_shape(*pair)):
+    if fault := difference(*pair, _shared_shape(*pair)):
         return fault
     for hunt, other in ((theirs, ours), (ours, theirs)):
         if isinstance(hunt, Hunt) and hunt.front and table_of(other).covers((hunt.upto,)):
             first = hunt.count - hunt.window_length
             ends = hunt.front.values, table_of(other)[first : hunt.count]
             given, kept = (Table(hunt.game, end) for end in ends[:: 1 if hunt is theirs else -1])
-            if fault := _difference(given, kept, given.shape, first):
+            if fault := difference(given, kept, given.shape, first):
                 return fault
     periods = table_of(theirs).period, table_of(ours).period
     if all(periods) and periods[0] != periods[1]:
@@ -52,7 +52,9 @@ def _shared_shape(one: Table, other: Table) -> tuple[int, ...]:
     return (min(ends, default=max(len(one), len(other))),)
 
 
-def _difference(theirs: Table, ours: Table, shape: tuple[int, ...], shift: int = 0) -> str | None:
+def difference(
+    theirs: Table, ours: Table, shape: tuple[int, ...], shift: int = 0, whose: str = "the store has"
+) -> str | None:
     for (first, given), (_, kept) in zip(slabs(theirs, shape), slabs(ours, shape), strict=True):
         differs = abs(given - kept) > _TOLERANCE if given.dtype.kind == "f" else given != kept
         if (theirs.invalid, ours.invalid) != (None, None):
@@ -62,5 +64,5 @@ def _difference(theirs: Table, ours: Table, shape: tuple[int, ...], shift: int =
             cell = np.unravel_index(differs.argmax(), differs.shape)
             place = ",".join(map(str, (shift + first + cell[0], *cell[1:])))
             noun = "piles" if cell[1:] else "heap"
-            return f"{noun} {place}: it has {given[cell]}, and the store has {kept[cell]}"
+            return f"{noun} {place}: it has {given[cell]}, and {whose} {kept[cell]}"
     return None

@@ -1,16 +1,12 @@
 """Taking a file from elsewhere into the store: it is compared, checked, and only then published."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from nimcore.audits.deep import check_by_definition
 from nimcore.audits.quotients import check_quotient
-from nimcore.audits.verifying import DEEP_SECONDS
 from nimcore.base.jobs import Job, tell
-from nimcore.base.machine import thread_count
 from nimcore.engine.runs import replayer
 from nimcore.engine.supply import Supply
 from nimcore.errors import DamagedTable, NimcoreError, StoreError
@@ -18,18 +14,13 @@ from nimcore.games import Game
 from nimcore.games.custom import RulesAbsent
 from nimcore.hunts import check_hunt
 from nimcore.sharing.agreement import disagreement
+from nimcore.sharing.recomputing import QUICK_SECONDS, recompute
 from nimcore.storage.holdings import KINDS, Holding, Kind, bounds_of, find, kind_of, place
-from nimcore.storage.table_claims import proving_length
 from nimcore.storage.table_files import check_table
 from nimcore.values.advice import command
 from nimcore.values.hunts import Hunt
 from nimcore.values.quotients import Quotient
 from nimcore.values.tables import Table
-
-# Unless the check is deep, so many of the first values are recomputed, as far as this time allows.
-_FIRST_VALUES, _SECONDS = 1 << 23, 2.0
-# Plain Python checks this many sooner than Numba loads.
-_FEW_VALUES = 256
 
 
 @dataclass(frozen=True)
@@ -85,6 +76,7 @@ def admit(
     deep: bool,
     job: Job,
     put_table: Callable[[Table], object],
+    is_download: bool = False,
 ) -> Arrival:
     """The caller is the writer of its place. `put_table` publishes a table's own bytes."""
     game, kind, axes = held.game, kind_of(held), len(bounds_of(held))
@@ -102,7 +94,7 @@ def admit(
             )
     if own is not None and (reason := Span.of(held).shortfall(Span.of(own))):
         return Arrival(source, "skipped", reason, game.spec, kind, held.upto, own.path)
-    summary = _check_values(held, deep, job)
+    summary = _check_values(held, deep, is_download, job)
     if isinstance(held, Table):
         put_table(held)
     elif isinstance(held, Hunt):
@@ -146,7 +138,7 @@ def gathered(
     return found
 
 
-def _check_values(held: Holding, deep: bool, job: Job) -> str:
+def _check_values(held: Holding, deep: bool, is_download: bool, job: Job) -> str:
     """Check it against the rules of its game, and say how far that went."""
     if isinstance(held, Quotient):
         try:
@@ -155,22 +147,6 @@ def _check_values(held: Holding, deep: bool, job: Job) -> str:
             return "it matches its checksum; the game's own rules are not here to verify it"
         return "it was verified from the rules"
     if isinstance(held, Hunt):
-        time = None if deep else _SECONDS
+        time = None if deep else QUICK_SECONDS
         return check_hunt(held, True, time=time, progress=job.report).summary
-    return _check_first_values(held, deep, job)
-
-
-def _check_first_values(table: Table, deep: bool, job: Job) -> str:
-    rows = proving_length(table, table.period) if table.period else len(table)
-    if not deep:
-        rows = min(rows, max(_FIRST_VALUES // math.prod(table.shape[1:]), 1))
-    first = Table(table.game, table[:rows], path=table.path, invalid=table.invalid)
-    seconds = DEEP_SECONDS if deep else _SECONDS
-    # Compiling takes 150 MB, which a large table is promised not to need.
-    may_compile = deep or (first.size > _FEW_VALUES and table.size <= _FIRST_VALUES)
-    threads = thread_count(None)
-    count = check_by_definition(first, seconds, 0, threads, job.report, may_compile).recomputed
-    if table.period and count == proving_length(table, table.period):
-        return f"the {count:,} values that prove its period were recomputed"
-    share = f"all {count:,}" if count == table.size else f"{count:,} of its {table.size:,}"
-    return f"it matches its checksum, and {share} values were recomputed"
+    return recompute(held, deep, is_download, job)

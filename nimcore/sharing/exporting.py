@@ -23,6 +23,7 @@ from nimcore.render.programs import checked_name, name_from
 from nimcore.render.ranges import range_json
 from nimcore.render.records import period_record, to_json
 from nimcore.storage.folder import Location
+from nimcore.storage.holdings import stored_files
 from nimcore.storage.hunt_files import write_hunt
 from nimcore.storage.quotient_files import write_quotient
 from nimcore.storage.table_claims import proving_length
@@ -77,6 +78,8 @@ def export(
     """
     game, supply, job = parse_game(game), Supply(store, threads, progress), Job(progress)
     target = _target(output, name)
+    if target.form == "h5" and target.path in map(Path.resolve, stored_files(supply.folder)):
+        raise BadInput(f"{target.path} is one of the store's own files. Name another.")
     bounds = None if upto is None else game.bounds(upto)
     if bounds and piles is not None:
         raise BadInput("--upto has a bound for each pile already. Leave --piles out.")

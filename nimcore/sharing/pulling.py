@@ -150,6 +150,7 @@ class _Puller:
                     self._deep,
                     Job(),
                     lambda _: put_in_place(download.file, target),
+                    is_download=True,
                 )
             except StoreError:
                 download.discard()

@@ -245,6 +245,12 @@ def test_a_hunt_is_packed_whole_or_read_as_values(tmp_path):
     assert np.array_equal(nimcore.load("0.106").values, nimcore.tabulate("0.106", 70_000))
 
 
+def test_an_export_never_replaces_a_stored_file(cli):
+    path = nimcore.compute("sub:squares", 100).path
+    assert "store's own" in cli("export", "sub:squares", "--upto", 9, "-o", path, status=2).stderr
+    assert nimcore.load("sub:squares").upto == 100
+
+
 def test_refusals(cli, store, tmp_path, monkeypatch):
     (out := tmp_path / "out").mkdir()
     assert "nimcore compute" in cli("export", "kayles", "-o", out / "k.h", status=3).stderr

@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.sharing import agreement, arrivals
+from nimcore.audits.deep import Coverage
+from nimcore.base.jobs import Job
+from nimcore.sharing import agreement, recomputing
 from nimcore.storage.hunt_files import write_hunt
 from nimcore.storage.scratch import Scratch
 from nimcore.storage.table_files import write_table
@@ -120,12 +122,32 @@ def test_damaged_and_forged_files_stay_out_and_the_others_come_in(cli, store, se
     assert "`pull`" in cli("import", "http://127.0.0.1:8000", status=2).stderr
 
 
-def test_only_a_deep_check_goes_past_the_first_values(sent, monkeypatch, tmp_path):
-    monkeypatch.setattr(arrivals, "_FIRST_VALUES", 50)
-    wrong = sent("0.161", changed(OPEN, 77))
+@pytest.mark.parametrize(
+    ("spec", "values", "cell", "place"),
+    [("0.161", OPEN, 77, "heap 77"), ("nim", NIM, (4, 2, 3), "piles 4,2,3")],
+)
+def test_the_kernels_find_what_the_definition_has_no_time_for(
+    sent, monkeypatch, spec, values, cell, place
+):
+    monkeypatch.setattr(recomputing, "check_by_definition", lambda *_: Coverage(9, ""))
+    monkeypatch.setattr(recomputing, "QUICK_SECONDS", 600)
+    with pytest.raises(nimcore.DamagedTable, match=f"{place}: it has .* the rules give"):
+        nimcore.import_files(sent(spec, changed(values, cell)))
+    assert f"all {np.size(values):,} values" in nimcore.import_files(sent(spec, values))[0].summary
+
+
+def test_a_large_download_is_checked_at_its_start_and_in_spots(store, monkeypatch):
+    monkeypatch.setattr(recomputing, "_LARGE_DOWNLOAD", 1000)
+    monkeypatch.setattr(recomputing, "_VALUES_READ", 50)
+
+    def check(values, deep=False):
+        return recomputing.recompute(publish(store, "0.161", values), deep, True, Job())
+
+    assert "50 of its 3,001 values" in check(OPEN)
+    with pytest.raises(nimcore.DamagedTable, match="as an option does"):
+        check([*OPEN[:2000], *OPEN[:1001]])
     with pytest.raises(nimcore.DamagedTable, match="heap 77"):
-        nimcore.import_files(wrong, deep=True)
-    assert "50 of its 3,001 values" in nimcore.import_files(wrong)[0].summary
+        check(changed(OPEN, 77), deep=True)
 
 
 def test_hunts_are_compared_with_hunts_and_tables(store, tmp_path):
