@@ -93,10 +93,11 @@ def test_codes_that_end_in_ones(code, monkeypatch):
     assert naive.is_octal_table(code + "1" * 4000, values)
 
 
-@pytest.mark.parametrize("code", ["0.6", "0.064", "grundy", "4.007"])
+@pytest.mark.parametrize("code", ["0.6", "0.364", "0.104", "0.106", "grundy", "4.007"])
 def test_rare_parts_may_be_left_unmarked(code, monkeypatch):
     monkeypatch.setattr(costs, "guessing", lambda *_: np.inf)
     monkeypatch.setattr(costs, "MARKS_OVER_TRIES", 0)
+    monkeypatch.setattr(costs, "rare_marked", lambda largest: largest // 4)
     monkeypatch.setattr(useful_parts, "_FEWEST_UNMARKED", 1)
     kernel, unmarked = mark_kernel.mark_and_scan, []
     monkeypatch.setattr(

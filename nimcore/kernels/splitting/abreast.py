@@ -21,6 +21,7 @@ from nimcore.kernels.runtime.vectors import (
     store,
     store_narrowed,
 )
+from nimcore.kernels.splitting import costs
 from nimcore.kernels.splitting.places import (
     common_singles,
     is_zero_barred,
@@ -31,13 +32,11 @@ from nimcore.kernels.splitting.places import (
 )
 from nimcore.kernels.splitting.rules import Rules
 
-_PLACES = 32  # any greater number stands for a heap with none
-_LANES = 8
-_BLOCK = 32  # heaps that share a pass over the far offsets
+_PLACES = costs.ABREAST_PLACES  # any greater number stands for a heap with none
+_LANES = costs.ABREAST_LANES
+_BLOCK = costs.ABREAST_BLOCK  # heaps that share a pass over the far offsets
 _STEP_BYTES, _BLOCK_BYTES = 4 * _LANES, 4 * _BLOCK
 _ROOM = 1 << 12  # heaps between slides, which keep the places in the first-level cache
-_LATEST_RARE = 1 << 16  # each run ends with a slide of this many places
-_MOST_LOADS = 6  # for a heap. With more, planes are as quick
 
 
 class Plan(NamedTuple):
@@ -117,18 +116,6 @@ def _offsets(values: Array, rules: Rules, rare: Array) -> Array:
     offsets = np.concatenate((singles, (rules.splits[:, None] + rare).ravel()))
     keys = np.concatenate((0 * singles, np.tile(keys, len(rules.splits))))
     return np.column_stack((offsets, keys))[np.argsort(-offsets)]
-
-
-def is_quicker(values: Array, rules: Rules, rare: Array, largest: int) -> bool:
-    """Whether the game can be guessed abreast, and sooner than by planes."""
-    if 8 * plane_count(largest, rules.mask) > _PLACES or rare.max(initial=0) > _LATEST_RARE:
-        return False
-    if len(rules.splits) * len(rare) > _MOST_LOADS * _LANES:  # too many to be worth listing
-        return False
-    offsets = _offsets(values, rules, rare)[:, 0]
-    pace = int(offsets.min(initial=_LANES))
-    loads = np.where(offsets < _BLOCK, 1 / pace, 1 / _LANES).sum()
-    return pace > 1 and bool(loads <= _MOST_LOADS)
 
 
 class AbreastGuesser:

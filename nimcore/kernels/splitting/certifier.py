@@ -13,11 +13,11 @@ from nimcore.theory.sparse_space import SparseSpace
 
 # How far back a witness may lie, for each value. Farther gives better partners, and worse caching.
 _REACH_PER_VALUE = 64
-_MOST_REACH = 1 << 13
+_MOST_REACH = 1 << 15
 # The frequent values drift, so witnesses last until the heaps have grown this many times.
 _RELEARN = 16
 _SPANS = 16  # that a thread takes at a time
-_TRIES = 8  # candidates for each witness; with one, lists are nearly twice as long
+_FAVOURED = 0.4  # the share of recent heaps whose values are tried first as partners
 _RECENT = 1 << 14  # heaps that show which values are frequent
 
 
@@ -41,16 +41,24 @@ class Certifier:
     def _forget(self, values: Array, start: int, width: int) -> None:
         self.width = width
         reach = min(_REACH_PER_VALUE * width, _MOST_REACH, (start - 1) // 2, self._depth)
+        reach = reach // 64 * 64
+        counts = np.bincount(values[max(start - _RECENT, 0) : start], minlength=width)
+        ranked = np.argsort(-counts)
+        favoured = np.searchsorted(np.cumsum(counts[ranked]), _FAVOURED * counts.sum())
+        worth = values[1 : max(reach, 1)]
         self._witnesses = Witnesses(
-            reach=reach // 64 * 64,
+            reach=reach,
             piece=_SPANS * SPAN,
-            frequency=np.bincount(values[max(start - _RECENT, 0) : start], minlength=width),
-            tries=_TRIES,
+            frequency=counts,
+            favourites=ranked[:favoured],
+            parts=1 + np.argsort(worth, kind="stable").astype(np.int32),
+            first_part=np.append(0, np.cumsum(np.bincount(worth, minlength=width))),
             stragglers=min(width // 128, 2),
             sources=np.empty(width * BATCHES * BATCH, np.int32),
             shifts=np.empty(width * BATCHES, np.uint8),
             batches=np.zeros(width, np.int64),
             cursors=np.zeros(width * 8, np.int32),
+            is_seeded=np.zeros(width, np.int64),
             locks=np.zeros(width, np.int64),
         )
         self._share = self._top = 1

@@ -29,7 +29,9 @@ SPAN = 8 * SPAN_BYTES - 8  # heaps covered together; a shift spoils the last byt
 BATCH = 8  # witnesses with one offset modulo 8, so that they share a shift
 BATCHES = 256  # the most that are kept for one value
 CLAIMED, FAILED, DEEPEST = 0, 1, 2  # the cells that threads share; FAILED counts back from the end
+_TRIES = 8  # candidates for each witness; with one, lists are nearly twice as long
 _WORDS = SPAN_BYTES // 8
+_SEEDED_WORDS = _WORDS // 4  # with so few left, hardly a candidate would cover one
 
 
 class Witnesses(NamedTuple):
@@ -43,7 +45,9 @@ class Witnesses(NamedTuple):
     reach: int  # the largest offset of a witness: a multiple of 64, under half of any heap
     piece: int  # the most heaps that a thread takes at a time: whole spans
     frequency: Array  # [value]
-    tries: int  # candidates for each new witness
+    favourites: Array  # the most frequent values, which make the best partners
+    parts: Array  # those within reach, by their values and then ascending
+    first_part: Array  # [value]: where its parts start
     # With this few words uncovered, scanning heap by heap is quicker than one more batch. With
     # up to twice as many, a new witness would not repay its learning.
     stragglers: int
@@ -51,6 +55,7 @@ class Witnesses(NamedTuple):
     shifts: Array  # [value, batch]
     batches: Array  # [value]: how many
     cursors: Array  # [value, shift]: the next slot to fill, or 0
+    is_seeded: Array  # [value]
     locks: Array  # [value]: odd while a thread adds a witness
 
 
@@ -92,7 +97,7 @@ def _best_witness(
     splits, best, partner, most = rules.splits, 0, 0, -1
     for which in range(len(splits)):
         take, part = get(splits, which), 0
-        for _ in range(0, witnesses.tries, len(splits)):
+        for _ in range(0, _TRIES, len(splits)):
             part = find_part(values, heap - take, value, part + 1, witnesses.reach - take)
             if not part:
                 break
@@ -103,7 +108,7 @@ def _best_witness(
     return best, partner
 
 
-@inlined
+@helper
 def _remember(witnesses: Witnesses, value: int, source: int, shift: int) -> None:
     """Add a witness, unless another thread is adding one."""
     lock = observe(witnesses.locks, value)
@@ -121,6 +126,27 @@ def _remember(witnesses: Witnesses, value: int, source: int, shift: int) -> None
         put(witnesses.cursors, 8 * value + shift, cursor + 1)
         announce(witnesses.batches, value, batches)
     announce(witnesses.locks, value, lock + 2)
+
+
+@inlined
+def _seed(
+    witnesses: Witnesses, bitmaps: Bitmaps, take: int, value: int, at: int, covered: Any
+) -> None:
+    """Give a value its first witnesses: those with a favourite partner that cover a new heap."""
+    for rank in range(len(witnesses.favourites)):
+        partner = get(witnesses.favourites, rank)
+        worth = value ^ partner
+        for index in range(get(witnesses.first_part, worth), get(witnesses.first_part, worth + 1)):
+            if count_bits(_open_words(covered)) <= _SEEDED_WORDS:
+                return
+            offset = get(witnesses.parts, index) + take
+            if offset > witnesses.reach:
+                break
+            source = partner * bitmaps.stride + (-offset >> 3)
+            bits = _shifted(load_words(bitmaps.partners, at + source, SPAN_BYTES), -offset & 7)
+            if _open_words(covered | (bits ^ -1)):
+                _remember(witnesses, value, source, -offset & 7)
+                covered |= bits
 
 
 @inlined
@@ -172,7 +198,13 @@ def _certify_piece(
             store(settled, span * _WORDS, covered)
             if even & odd:
                 continue
-            covered = _cover(witnesses, partners, value, at, covered | common)
+            covered |= common
+            if not observe(witnesses.is_seeded, value) and not announce(
+                witnesses.is_seeded, value, 1
+            ):
+                _seed(witnesses, bitmaps, get(rules.splits, 0), value, at, covered)
+                deepest = max(deepest, witnesses.reach + spread if len(witnesses.favourites) else 0)
+            covered = _cover(witnesses, partners, value, at, covered)
             # A move that leaves one heap gives a rare value only if it changes the parity.
             for which in range(len(rules.singles) if rules.by_parity else 0):
                 take = get(rules.singles, which)

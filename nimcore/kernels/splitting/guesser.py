@@ -12,8 +12,9 @@ from nimcore.kernels.splitting.programs import build_chain, build_program
 from nimcore.kernels.splitting.rules import Rules
 
 _SAMPLE = 1 << 14  # recent heaps that show which planes are cold
-# Values drift, so the layout is reviewed after this many heaps, and then ever less often.
-_FIRST_REVIEW, _LONGEST_REVIEW = 1 << 18, 1 << 26
+# Values drift, so the layout is reviewed after this many bytes of planes, then ever less often.
+_FIRST_REVIEW = 1 << 22
+_LONGEST_REVIEW = 1 << 26  # heaps
 _NO_RESULTS = np.zeros(0, np.uint8)
 
 
@@ -48,7 +49,9 @@ class Guesser:
         self._next = self._kept  # where the next heap goes in `_recent`
         self._parity = start & 1  # of that heap
         self._recent[self._next - self._known : self._next] = values[start - self._known : start]
-        self._guessed, self._review = 0, _FIRST_REVIEW
+        barred = is_zero_barred(rules, np.arange(9)).tobytes()
+        self._barred = [int.from_bytes(barred[first : first + 8], "little") for first in (0, 1)]
+        self._guessed, self._review = 0, _FIRST_REVIEW // height
         self._lay_out(self._best_layout())
 
     def _best_layout(self) -> costs.Layout:
@@ -87,7 +90,7 @@ class Guesser:
     def prepare(self, length: int) -> None:
         """Make room for the next run, of at most `longest_run` heaps, before any thread starts."""
         if self._guessed >= self._review:
-            self._review = self._guessed + min(3 * self._guessed, _LONGEST_REVIEW)
+            self._review = self._guessed + min(self._guessed // 2, _LONGEST_REVIEW)
             if (layout := self._best_layout()).hot != self._layout.hot:
                 self._lay_out(layout)
         if self._at + length > self._room:
@@ -104,8 +107,7 @@ class Guesser:
         """Guess the prepared run. Returns where it stopped; if short, there is no next run."""
         results = self._results if is_assisted else _NO_RESULTS
         first, parity = self._next, self._parity
-        barred = is_zero_barred(self._rules, np.arange(parity, parity + 8)).view(np.int64).item()
-        tables = self._program, self._chains[parity], barred, self._shared, results
+        tables = self._program, self._chains[parity], self._barred[parity], self._shared, results
         self._next = guess_kernel.guess(
             self._recent, first, first + stop - start, self._at, *tables
         )
@@ -126,6 +128,6 @@ AnyGuesser = Guesser | abreast.AbreastGuesser
 def quickest_guesser(
     values: Array, start: int, rules: Rules, rare: Array, largest: int, members: int
 ) -> AnyGuesser:
-    if abreast.is_quicker(values, rules, rare, largest):
+    if costs.is_quicker_abreast(rules, rare, largest):
         return abreast.AbreastGuesser(values, start, rules, rare, largest)
     return Guesser(values, start, rules, rare, largest, members)

@@ -32,16 +32,17 @@ from nimcore.kernels.splitting.rules import Rules, is_common
 from nimcore.kernels.splitting.scans import find_part, load_tile, tile_gives, tile_length
 
 
-@helper
-def _hole_after(
-    options: Array, rules: Rules, lane: int, heap: int, hole: int, bound: int, common: int
+@inlined
+def _hole_from(
+    options: Array, rules: Rules, lane: int, heap: int, value: int, bound: int, common: int
 ) -> int:
-    """The next hole that is common, or that is not. `bound` if there is none below it."""
-    while hole < bound:
-        hole = next_hole(options, lane, hole + 1)
-        if is_common(rules, heap, hole) == common:
-            break
-    return min(hole, bound)
+    """The first hole from `value` on that is common, or that is not; at most `bound`."""
+    while value < bound:
+        is_hole = not get(options, value) >> lane & 1
+        if is_hole and is_common(rules, heap, value) == common:
+            return value
+        value = next_hole(options, lane, value + 1)
+    return bound
 
 
 @inlined
@@ -84,17 +85,16 @@ def _find_common(
     values: Array, rules: Rules, marks: Marks, scratch: Scratch, block: int, count: int, close: int
 ) -> None:
     """Lower each heap's candidate to its least common value that no part past `close` gives."""
-    options, candidates, tried, width = (
-        scratch.options,
-        scratch.candidates,
-        scratch.tried,
-        marks.width,
-    )
-    skipped, row = 0, len(scratch.trying) // TOGETHER
+    options, candidates, tried = scratch.options, scratch.candidates, scratch.tried
+    width, skipped, row = marks.width, 0, len(scratch.trying) // TOGETHER
     while skipped < len(marks.unmarked) and get(marks.unmarked, skipped) <= close:
         skipped += 1
     for lane in range(count):
-        put(candidates, lane, -1)
+        put(
+            candidates,
+            lane,
+            _hole_from(options, rules, lane, block + lane, get(scratch.holes, lane), width, 1),
+        )
         put(tried, lane, -1 if skipped < len(marks.unmarked) else width)
     unsure = (1 << count) - 1
     while True:
@@ -102,15 +102,15 @@ def _find_common(
         while waiting:
             lane, waiting = lowest_bit(waiting), waiting & waiting - 1
             hole = get(candidates, lane)
-            if hole < 0 or get(options, hole) >> lane & 1:
-                hole = _hole_after(options, rules, lane, block + lane, hole, width, 1)
+            if get(options, hole) >> lane & 1:
+                hole = _hole_from(options, rules, lane, block + lane, hole, width, 1)
                 put(candidates, lane, hole)
             if hole <= get(tried, lane) or hole == width:
                 unsure ^= 1 << lane
                 continue
             for turn in range(TOGETHER):
                 if turn:
-                    hole = _hole_after(options, rules, lane, block + lane, hole, width, 1)
+                    hole = _hole_from(options, rules, lane, block + lane, hole + 1, width, 1)
                 put(scratch.trying, turn * row + lane, min(hole, width - 1))
             put(tried, lane, hole)
         if not unsure:
@@ -131,14 +131,12 @@ def _scan_block(
     """
     options, candidates, holes = scratch.options, scratch.candidates, scratch.holes
     length, scanning, found, turn, scanned = tile_length(values), 0, (1 << count) - 1, 0, 0
-    for lane in range(count):
-        put(holes, lane, -1)
     while True:
         scanning &= ~found
         while found:
             lane, found = lowest_bit(found), found & found - 1
             bound = get(candidates, lane)
-            hole = _hole_after(options, rules, lane, block + lane, get(holes, lane), bound, 0)
+            hole = _hole_from(options, rules, lane, block + lane, get(holes, lane), bound, 0)
             if hole < bound and tiles:
                 put(holes, lane, hole)
                 put(scratch.tiles_left, lane, tiles)
@@ -189,6 +187,7 @@ def find_candidates(
             put(options, 0, get(options, 0) | can_scan << lane)
     for lane in range(count):
         put(scratch.candidates, lane, marks.width if can_scan else -1)
+        put(scratch.holes, lane, next_hole(options, lane, 0))
         put(scratch.tried, lane, -1 if len(marks.unmarked) else marks.width)
     if can_scan:
         if rules.mask:
@@ -227,7 +226,10 @@ def least_missing(
         value = next_hole(scratch.options, lane, value)
         if value == marks.width:
             return value
-        if not is_common(rules, heap, value):
+        if get(scratch.last_given, value) == heap:
+            while get(scratch.last_given, value) == heap:
+                value += 1
+        elif not is_common(rules, heap, value):
             cost = _scan_cost(values, rules, heap, value, first)
             if not cost:
                 return value
@@ -236,5 +238,5 @@ def least_missing(
         elif value <= tried:  # only a rare part gives a common value
             return value
         else:
-            mark_parts(values, rules, scratch.options, lane, heap, marks.unmarked)
+            mark_parts(values, rules, scratch.last_given, heap, marks.unmarked)
             tried = marks.width

@@ -25,7 +25,6 @@ from nimcore.kernels.splitting.marks import (
     LANES,
     Marks,
     Scratch,
-    add_option,
     mark_parts,
 )
 from nimcore.kernels.splitting.rules import Rules, is_common
@@ -71,17 +70,15 @@ def _mark_block(
 
 
 @inlined
-def _mark_near(
-    values: Array, rules: Rules, options: Array, lane: int, heap: int, close: int
-) -> None:
+def _mark_near(values: Array, rules: Rules, last_given: Array, heap: int, close: int) -> None:
     """Mark the options of one heap that may need the heaps just before it."""
     for which in range(len(rules.splits)):
         rest = heap - get(rules.splits, which)
         for part in range(1, min(close, (rest - rules.unequal) >> 1) + 1):
-            add_option(options, get(values, part) ^ get(values, rest - part), lane)
+            put(last_given, get(values, part) ^ get(values, rest - part), heap)
     for which in range(len(rules.singles)):
         if get(rules.singles, which) < heap:
-            add_option(options, get(values, heap - get(rules.singles, which)), lane)
+            put(last_given, get(values, heap - get(rules.singles, which)), heap)
 
 
 @kernel
@@ -124,10 +121,10 @@ def mark_and_scan(
                     lates, last_rare = lates + 1, examined
                 examined += 1
             lane = heap - block
-            _mark_near(values, rules, scratch.options, lane, heap, close)
-            mark_parts(values, rules, scratch.options, lane, heap, late[:lates])
+            _mark_near(values, rules, scratch.last_given, heap, close)
+            mark_parts(values, rules, scratch.last_given, heap, late[:lates])
             value = get(scratch.candidates, lane)
-            if value < 0 or get(scratch.options, value) >> lane & 1:
+            if value < 0 or get(scratch.last_given, value) == heap:
                 value = least_missing(values, rules, marks, scratch, lane, heap, first)
             put(values, heap, value)
             if value == marks.width:

@@ -1,8 +1,10 @@
 """Setting up the marking kernel, call after call."""
 
+from typing import Any
+
 import numpy as np
 
-from nimcore.kernels.runtime.memory import aligned_zeros
+from nimcore.kernels.runtime.memory import CACHE_LINE, aligned_zeros
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.runtime.turns import Turn, take_turns
@@ -22,7 +24,7 @@ from nimcore.kernels.splitting.rules import Rules
 from nimcore.kernels.splitting.useful_parts import UsefulParts
 from nimcore.theory.sparse_space import Census
 
-OPENING = 1024  # heaps that mark every split, which is quicker than studying so few values
+OPENING = 1024  # heaps that mark their smallest parts, as there are too few values to study
 NEVER = 1 << 60
 _REMAINDER = 256  # so few heaps are not worth a fresh choice of parts
 _STEPS_PER_CALL = 4 * 10**8  # about a tenth of a second
@@ -43,13 +45,15 @@ class Marker:
         self._mask = (0, 0)
         self._limit = 0  # the rare heaps below it are listed
         self._good_until = 0
+        self._shape: object = None
+        self._scratches: list[Scratch] = []
 
     def open(self, values: Array, start: int, stop: int, rules: Rules) -> int:
         """Extend the values within the opening."""
-        width = _width(int(values[:start].max(initial=0)))
-        marks = Marks(
-            OPENING, _NONE, _NONE, 0, _NONE, values[:0].copy(), _NONE, width, NEVER, 0, MOST_BLOCK
-        )
+        largest, no_keys = int(values[:start].max(initial=0)), np.zeros(0, values.dtype)
+        close = 6 * largest + 32 if start >= OPENING // 4 else OPENING
+        lists = _NONE, _NONE, 0, _NONE, no_keys, _NONE
+        marks = Marks(close, *lists, _width(largest), NEVER, 0, MOST_BLOCK)
         return self._run(values, start, min(stop, OPENING), rules, marks, 0, 1)[0]
 
     def advance(
@@ -79,13 +83,14 @@ class Marker:
             values, self._limit, census.largest, rare
         )
         # The useful parts change slowly, and in a sparse game hardly at all.
-        lasting = max(len(values) // 6, 4096) if rules.mask else max(len(values) // 16, 1024)
+        lasting = max(len(values) // 4, 4096) if rules.mask else max(len(values) // 16, 1024)
         self._good_until = len(values) + lasting if len(rules.splits) else NEVER
 
     def _marks(self, values: Array, start: int, rules: Rules, census: Census, quiet: int) -> Marks:
         """The chosen parts, and the rare heaps that have come since the choice."""
         first, self._limit = self._limit, start - len(rules.digits)
-        fresh, late = np.split(census.rare, np.searchsorted(census.rare, [first, self._limit]))[1:]
+        listed, recent = census.rare.searchsorted((first, self._limit)).tolist()
+        fresh, late = census.rare[listed:recent], census.rare[recent:]
         if len(self._unmarked):
             self._unmarked = np.concatenate((self._unmarked, fresh))
         else:
@@ -117,32 +122,42 @@ class Marker:
         members: int,
     ) -> tuple[int, Array]:
         """How far it got, and the sum of the members' `Scratch.work`."""
-        scratches = [_scratch(values, marks) for _ in range(members)]
+        shape = marks.width, values.dtype
+        if shape != self._shape:
+            self._shape, self._scratches = shape, []
+        self._scratches += [_scratch(*shape) for _ in range(len(self._scratches), members)]
+        # Each late rare heap costs the serial part a mark, so the call ends once they are many.
+        lates = len(marks.late) + len(marks.parts) // 16 + 64
+        totals = np.zeros((members, CACHE_LINE), np.int64)
 
         def work(turn: Turn) -> int:
-            scratch = scratches[turn.member]
+            scratch = self._scratches[turn.member]._replace(
+                late=np.empty(lates, np.int64), work=totals[turn.member]
+            )
             return mark_kernel.mark_and_scan(values, stop, rules, marks, last_rare, scratch, turn)
 
         reached = take_turns(self._team, members, start, work)
-        return reached, np.sum([scratch.work for scratch in scratches], axis=0)
+        return reached, totals.sum(axis=0)
 
 
-def _scratch(values: Array, marks: Marks) -> Scratch:
-    candidates, holes, tiles_left, tried, work = aligned_zeros(5 * MOST_BLOCK, np.int64).reshape(
-        5, -1
-    )
+def _scratch(width: int, dtype: np.dtype[Any]) -> Scratch:
+    """One thread's, which lasts from call to call but for `late` and `work`."""
+    cells = aligned_zeros(width + 1 + 4 * MOST_BLOCK, np.int64)
+    cells[:] = -1
+    candidates, holes, tiles_left, tried = cells[width + 1 :].reshape(4, MOST_BLOCK)
+    tables = aligned_zeros((LANES + MOST_BLOCK // LANES) * width)
     return Scratch(
-        seen=aligned_zeros(LANES * marks.width),
-        packed=aligned_zeros(MOST_BLOCK // LANES * marks.width),
-        options=aligned_zeros(marks.width + 1 + OPTIONS_PAD, np.uint32),
+        seen=tables[: LANES * width],
+        packed=tables[LANES * width :],
+        options=aligned_zeros(width + 1 + OPTIONS_PAD, np.uint32),
+        last_given=cells[: width + 1],
         candidates=candidates,
         holes=holes,
         tiles_left=tiles_left,
         tried=tried,
-        trying=aligned_zeros(TOGETHER * VECTOR, values.dtype),
-        # Each of these costs the serial part a mark, so the call ends once they are many.
-        late=np.empty(len(marks.late) + len(marks.parts) // 16 + 64, np.int64),
-        work=work,
+        trying=np.zeros(TOGETHER * VECTOR, dtype),
+        late=_NONE,
+        work=_NONE,
     )
 
 

@@ -43,6 +43,7 @@ class Scratch(NamedTuple):
     seen: Array  # [value, lane]; all 0 between uses
     packed: Array  # [group of lanes, value]: `seen` with a bit for each lane
     options: Array  # [value], and OPTIONS_PAD zeros past the width
+    last_given: Array  # [value]: the latest heap to get it from a split that was marked singly
     # These have a cell for each heap of the block.
     candidates: Array
     holes: Array  # the one that is being scanned for
@@ -69,12 +70,11 @@ def next_hole(options: Array, lane: int, value: int) -> int:
 
 
 @inlined
-def mark_parts(
-    values: Array, rules: Rules, options: Array, lane: int, heap: int, parts: Array
-) -> None:
+def mark_parts(values: Array, rules: Rules, last_given: Array, heap: int, parts: Array) -> None:
+    """Mark the options of one heap, by any parts."""
     for which in range(len(rules.splits)):
         rest = heap - get(rules.splits, which)
         for index in range(len(parts)):
             part = get(parts, index)
             if part < rest and not (rules.unequal and 2 * part == rest):
-                add_option(options, get(values, part) ^ get(values, rest - part), lane)
+                put(last_given, get(values, part) ^ get(values, rest - part), heap)

@@ -11,6 +11,8 @@ from nimcore.kernels.splitting.rules import kernel_rules
 from nimcore.theory.sparse_space import Census, SparseSpace
 
 _QUIET = 512  # heaps without a rare one before guessing is tried
+# Rare heaps thin out, so a start may cost this many times what the last gap would have saved.
+_BOLDNESS = 8
 
 
 class OctalMethod(Method):
@@ -65,12 +67,11 @@ class OctalMethod(Method):
             return NEVER
         game = rules, census.rare, census.largest
         gain = costs.marking(*game) - costs.guessing(*game)
-        unlearned = (
-            0 if self._certifier.width > census.largest else costs.learning(rules, census.largest)
-        )
-        if gain * heaps_left <= costs.starting(*game) + unlearned:
+        starting, is_learned = costs.starting(*game), self._certifier.width > census.largest
+        learning = 0 if is_learned else costs.learning(rules, census.largest)
+        if gain * heaps_left <= starting + learning:
             return NEVER
-        return max(self._quiet, int(costs.starting(*game) / gain / 4)) + len(rules.digits)
+        return max(self._quiet, int(starting / gain / _BOLDNESS)) + len(rules.digits)
 
     def _guess(self, pipeline: Pipeline, values: Array, start: int, stop: int) -> int:
         reached = pipeline.advance(values, start, stop)

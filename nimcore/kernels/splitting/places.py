@@ -1,5 +1,7 @@
 """A common value's *place* is its rank among the common values that its heap could have."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from nimcore.kernels.runtime.method import Array
@@ -13,6 +15,7 @@ def squeeze(values: Array, mask: int) -> Array:
     return places
 
 
+@lru_cache(64)
 def plane_count(largest: int, mask: int) -> int:
     """How many groups of eight places hold the values up to `largest`."""
     return int(squeeze(np.arange(largest + 1), mask).max()) // 8 + 1

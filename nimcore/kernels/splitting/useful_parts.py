@@ -12,7 +12,8 @@ from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.vectors import VECTOR
 from nimcore.kernels.splitting import costs
 
-_SAMPLES = 16  # heaps studied at a time; more hardly helps
+_SAMPLES = 16  # heaps studied at a time, or half as many in a short table; more hardly helps
+_SHORT_TABLE = 1 << 16
 _MEMORY = 0.75  # the weight left to what was learned before
 _SPARSE_PARTS = 1 << 15  # in a sparse game, the fewest parts that are studied
 _FEWEST = 16
@@ -70,29 +71,32 @@ class UsefulParts:
         at_first = 2 * largest if rare is None else largest / digits**0.5
         self._wanted = min(max(self._wanted or at_first, _FEWEST), most)
         rare = none if rare is None else rare
-        self._rare_wanted = min(self._rare_wanted or 2 * largest + _FEWEST_UNMARKED, len(rare))
+        self._rare_wanted = min(self._rare_wanted or costs.rare_marked(largest), len(rare))
         # The smallest parts give the most, and a vector of heaps must not reach itself by one.
         kept = max(int(self._rare_wanted), int(np.searchsorted(rare, VECTOR, "right")))
         self._unmarked = len(rare) - kept if len(rare) - kept >= _FEWEST_UNMARKED else 0
 
         is_marked = np.zeros(limit if 2 * self._wanted >= 0.9 * len(values) else most, bool)
-        unmarked = none
+        unmarked, kept_rare = none, rare
         if 2 * self._wanted >= 0.9 * len(values):
             is_marked[1 : len(values) * 17 // 32] = True
         elif not self._unmarked and (self._wanted >= most - 1 or largest < 64):
             is_marked[1 : int(self._wanted)] = True
         else:
             ranks = self._rank(values, most, largest)
-            # Parts that were not studied rank last, the latest lowest.
-            rare_ranks = np.where(rare < most, ranks[np.minimum(rare, most - 1)], -rare)
-            rare_ranks[rare <= VECTOR] = np.iinfo(np.int64).max
-            unmarked = np.sort(rare[_least(rare_ranks, self._unmarked)])
+            if self._unmarked:
+                # Parts that were not studied rank last, the latest lowest.
+                rare_ranks = np.where(rare < most, ranks[np.minimum(rare, most - 1)], -rare)
+                rare_ranks[rare <= VECTOR] = np.iinfo(np.int64).max
+                is_kept = np.ones(len(rare), bool)
+                is_kept[_least(rare_ranks, self._unmarked)] = False
+                unmarked, kept_rare = rare[~is_kept], rare[is_kept]
             ranks[0] = ranks[rare[rare < most]] = -1
             is_marked[_least(-ranks, min(int(self._wanted), most - 1))] = True
             is_marked[0] = False
         is_marked[rare[rare < len(is_marked)]] = False
-        parts = np.concatenate((np.flatnonzero(is_marked), np.setdiff1d(rare, unmarked, True)))
-        return np.sort(parts), unmarked
+        parts = np.concatenate((np.flatnonzero(is_marked), kept_rare))
+        return np.sort(parts, kind="stable"), unmarked
 
     def _steer(self) -> None:
         if self._heaps and self._wanted:
@@ -114,7 +118,8 @@ class UsefulParts:
         remembered = self._scores[:most]
         scores[: len(remembered)] = remembered * _MEMORY
         counts = np.empty(1 << largest.bit_length(), np.int32)
-        for heap in range(len(values) - max(_SAMPLES // len(self._splits), 2), len(values)):
+        samples = _SAMPLES if len(values) >= _SHORT_TABLE else _SAMPLES // 2
+        for heap in range(len(values) - max(samples // len(self._splits), 2), len(values)):
             _score(values, heap, self._splits, counts, scores)
         self._scores = scores
         return scores.copy()
@@ -122,7 +127,8 @@ class UsefulParts:
 
 def _studied(rare: Array) -> int:
     """How many parts to study: where rare heaps keep coming, some values need far parts."""
-    return max(2 * int(rare[len(rare) * 9 // 10]) if len(rare) else 0, _SPARSE_PARTS)
+    late = int(rare[len(rare) * 9 // 10]) if len(rare) else 0
+    return max(min(2 * late, 16 * len(rare)), _SPARSE_PARTS)
 
 
 def _step(imbalance: float) -> float:
