@@ -1,7 +1,8 @@
 """This tree against an earlier commit, timed turn about through public interfaces only.
 
-python -m benchmarks.against COMMIT [kernels] [pipe] [server]
+python -m benchmarks.against COMMIT [GROUP...]
 
+Groups: kernels, pipe and server; and only if named, those of benchmarks.baseline, such as heavy.
 The exit status is 1 if any case is over 10% slower. The commit is unpacked into the user's cache
 folder and stays there, so that its kernels compile once.
 """
@@ -19,16 +20,16 @@ from time import perf_counter
 from platformdirs import user_cache_path
 
 import nimcore
-from benchmarks import serving
+from benchmarks import baseline, serving
 
 ROOT = Path(__file__).resolve().parents[1]
 MOST_SLOWDOWN = 1.1
 WORKER = "from benchmarks.against import work; work()"
 
 
-def table_rate(store, game, upto):
+def table_rate(store, game, upto, threads=None):
     began = perf_counter()
-    values = nimcore.tabulate(game, upto, use_period=False)
+    values = nimcore.tabulate(game, upto, threads, use_period=False)
     return values.size / (perf_counter() - began)
 
 
@@ -64,6 +65,17 @@ GROUPS = {
         for game, largest, heaps in serving.LOOKUPS
     }
     | {"batches": serving.batch_rate},
+}
+USUAL = list(GROUPS)
+GROUPS |= {
+    name: {
+        f"{game} to 2^{power}, threads={threads}": partial(
+            table_rate, game=game, upto=2**power, threads=threads
+        )
+        for threads in (1, 2)
+        for game, power in games.items()
+    }
+    for name, games in baseline.GROUPS.items()
 }
 
 
@@ -120,7 +132,7 @@ def main():
     tree, slowdowns = unpacked(given.commit), []
     print(f"{'a second':<32}{given.commit[:12]:>14}{'this tree':>14}{'time':>8}")
     with worker(tree, NIMCORE_CACHE=str(tree / "cache")) as earlier, worker(ROOT) as current:
-        for name in (name for group in given.groups or GROUPS for name in GROUPS[group]):
+        for name in (name for group in given.groups or USUAL for name in GROUPS[group]):
             rounds = [(earlier(name), current(name)) for _ in range(given.rounds)]
             before, now = map(max, zip(*rounds, strict=True))
             slowdowns.append(before / now)
