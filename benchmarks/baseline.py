@@ -44,9 +44,10 @@ class Classic:
 
 def compile_kernels():
     """Between them, these games use every kernel at every width."""
-    for game in ("0.106", "0.054", "0.167", "0.161", "0.6", "sub:squares"):
+    for game in ("0.106", "0.054", "0.167", "0.161", "0.6"):
         for threads in (1, 2):
             nimcore.tabulate(game, 1 << 18, threads)
+    nimcore.tabulate("sub:squares", 1 << GROUPS["squares"]["sub:squares"])
 
 
 def race(classic, game, upto, thread_counts, rounds=1, use_period=True):

@@ -33,13 +33,15 @@ def open_games():
 
 
 def size_for(classic, game):
-    """Double the size until classic.c takes a tenth of its time, and extrapolate."""
-    upto, before, seconds = 1 << 12, 0, 0
-    while seconds < CLASSIC_SECONDS / 10:
-        upto *= 2
-        before, seconds = seconds, classic.run(game, upto)[0]
-    exponent = min(max(math.log2(seconds / max(before, 1e-4)), 1), 2)
-    return int(float(f"{upto * (CLASSIC_SECONDS / seconds) ** (1 / exponent):.2g}"))
+    """Close in by trial, since the time may grow far more slowly once rare heaps cease."""
+    upto, exponent = 1 << 12, 2
+    seconds = classic.run(game, upto)[0]
+    while not 0.8 < seconds / CLASSIC_SECONDS < 1.25:
+        factor = min((CLASSIC_SECONDS / max(seconds, 1e-4)) ** (1 / exponent), 4)
+        upto, before = int(float(f"{upto * factor:.2g}")), seconds
+        seconds = classic.run(game, upto)[0]
+        exponent = min(max(math.log(max(seconds, 1e-4) / max(before, 1e-4), factor), 1), 2)
+    return upto
 
 
 def measure(classic, game):

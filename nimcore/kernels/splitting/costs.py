@@ -18,6 +18,7 @@ MARK = 0.33  # one split marked
 SPLIT_SCANNED = MARK / 16
 # Holes grow scarce so fast with more marks that it is best to spend this much more on the marks.
 MARKS_OVER_SCANS, MARKS_OVER_TRIES = 3.0, 1.8
+_SERIAL_MARKS = 64  # that each thread adds to a heap, as its block's values are not yet known
 _LOAD = 0.45  # a vector from a plane
 _PLANE_BYTES = 1 << 20  # what stays in the second-level cache
 _LEAST_HORIZON = 1 << 15
@@ -35,6 +36,11 @@ def marking(rules: Rules, rare: Array, largest: int) -> float:
     digits, marked = len(rules.splits), min(len(rare), rare_marked(largest))
     tries = 2 * trying(len(rare) - marked, digits) if len(rare) > marked else 0
     return MARK * marked + tries + 100 + 1.2 * largest / math.sqrt(digits)
+
+
+def marking_threads(shareable: int) -> int:
+    """How many make a heap with so many marks quickest: each shares those, and adds serial ones."""
+    return math.isqrt(shareable // _SERIAL_MARKS)
 
 
 def rare_marked(largest: int) -> int:

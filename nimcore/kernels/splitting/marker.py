@@ -9,7 +9,7 @@ from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.runtime.turns import Turn, take_turns
 from nimcore.kernels.runtime.vectors import VECTOR
-from nimcore.kernels.splitting import mark_kernel
+from nimcore.kernels.splitting import costs, mark_kernel
 from nimcore.kernels.splitting.marks import (
     LANES,
     MOST_BLOCK,
@@ -28,7 +28,6 @@ OPENING = 1024  # heaps that mark their smallest parts, as there are too few val
 NEVER = 1 << 60
 _REMAINDER = 256  # so few heaps are not worth a fresh choice of parts
 _STEPS_PER_CALL = 4 * 10**8  # about a tenth of a second
-_STEPS_PER_THREAD = 600  # for one heap; with fewer, a thread mostly waits for its turn
 _FEW_PARTS = 300  # with fewer, the splits within a long block would cost more than it saves
 _NONE = np.zeros(0, np.int64)
 
@@ -70,7 +69,7 @@ class Marker:
         stop = self._good_until if stop > self._good_until + _REMAINDER else stop
         stop = min(stop, start + max(_STEPS_PER_CALL // (steps + len(rules.singles)), MOST_BLOCK))
         members = self._team.hands(
-            shareable // _STEPS_PER_THREAD, (stop - start) // (4 * MOST_BLOCK)
+            costs.marking_threads(shareable), (stop - start) // (4 * MOST_BLOCK)
         )
         reached, work = self._run(values, start, stop, rules, marks, census.last_rare, members)
         self._chooser.record(reached - start, int(work[SCANNED]), int(work[ROUNDS]) * marks.block)
