@@ -33,14 +33,15 @@ def open_games():
 
 
 def size_for(classic, game):
-    """Close in by trial, since the time may grow far more slowly once rare heaps cease."""
-    upto, exponent = 1 << 12, 2
-    seconds = classic.run(game, upto)[0]
-    while not 0.8 < seconds / CLASSIC_SECONDS < 1.25:
-        factor = min((CLASSIC_SECONDS / max(seconds, 1e-4)) ** (1 / exponent), 4)
-        upto, before = int(float(f"{upto * factor:.2g}")), seconds
-        seconds = classic.run(game, upto)[0]
-        exponent = min(max(math.log(max(seconds, 1e-4) / max(before, 1e-4), factor), 1), 2)
+    """Close in by trial: the time of some games, such as 0.143, leaps as the heaps grow."""
+    low, upto, high = 0, 1 << 12, math.inf
+    while low < upto < high:
+        spare = CLASSIC_SECONDS / max(classic.run(game, upto)[0], 1e-4)
+        if 0.8 < spare < 1.25:
+            break
+        low, high = (upto, high) if spare > 1 else (low, upto)
+        guess = upto * min(spare**0.7, 2) if high == math.inf else math.sqrt(low * high)
+        upto = int(float(f"{guess:.2g}"))
     return upto
 
 
