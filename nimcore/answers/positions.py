@@ -53,7 +53,7 @@ def answer(
     quotient = quotients(game, position) if rules and quotients else None
     value: int | None
     verdict = game.by_theorem(position)
-    if isinstance(game, HeapGame) and verdict is None:
+    if verdict is None and isinstance(game, HeapGame):
         table = source(game, (max(position, default=0),))
         value = sums.value(table, position)
         listed = sums.winning_moves(game, table, position, value, moves, listing) if value else []
@@ -62,7 +62,7 @@ def answer(
         value = int(not table.kind.is_loss(total))
         listed = sums.winning_moves(rules, table, position, total, moves, listing) if value else []
     else:
-        if isinstance(game, Circular):
+        if verdict is None and isinstance(game, Circular):
             verdict = rings.solve(game, position, listing)
         elif verdict is None or verdict.value is None:
             effort = Effort(steps, watch)

@@ -84,7 +84,7 @@ def _losing_pairs(
     effort.has_skipped |= not is_whole
     smaller = range(least, min((rest - unequal) // 2, last) + 1)
     batches = _smaller_parts(beside, table, rest, smaller, effort)
-    return chain.from_iterable(zip(some, map(rest.__sub__, some), strict=True) for some in batches)
+    return ((part, rest - part) for some in batches for part in some)
 
 
 def _smaller_parts(
@@ -156,9 +156,9 @@ def _scan(
     while left:
         some, left, count = left[:count], left[count:], min(4 * count, _LARGEST_SCAN)
         effort.spend(_CALL_STEPS + len(some) // _HEAPS_PER_STEP)
-        offsets = matches(some).nonzero()[0]
+        offsets, start, step = matches(some).nonzero()[0], some.start, some.step
         for first in range(0, len(offsets), _BATCH):
-            yield (found := list(map(some.__getitem__, offsets[first : first + _BATCH].tolist())))
+            yield (found := [start + step * at for at in offsets[first : first + _BATCH].tolist()])
             cycle += found[bisect_left(found, repeating) :] if stride else ()
     if cycle:
         shifts, laps = range(stride, heaps.stop - repeating, stride), _BATCH // len(cycle) + 1

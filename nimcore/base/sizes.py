@@ -26,7 +26,7 @@ _SIZE = re.compile(
     rf"(?:(?:\^|\*\*)(?P<tower>{_WHOLE}))?(?P<offset>[+-]{_WHOLE})?"
 )
 # How nearly every position is written, which needs none of the care that the rest do.
-_PLAIN_SIZES = re.compile(r"(?:(?:0|[1-9][0-9]{0,18})[, ])*(?:0|[1-9][0-9]{0,18})")
+_PLAIN_SIZES = re.compile(r"(?:0|[1-9][0-9]{0,18})(?:[, ](?:0|[1-9][0-9]{0,18}))*")
 _THOUSANDS = re.compile("0[0-9][0-9](?:-|$)")
 _FORMS = "Write a whole number such as 1000000, 1_000_000, 1e6, 10^6 or 2^20."
 

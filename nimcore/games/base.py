@@ -166,7 +166,7 @@ class Game(ABC):
         return position
 
     def position_text(self, position: Position) -> str:
-        return ",".join(map(str, position)) or "0"
+        return ",".join([f"{size}" for size in position]) or "0"
 
     def move(self, position: Position, text: str) -> Move:
         return Move(self.position_text(position), text, position)

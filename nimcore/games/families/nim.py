@@ -57,18 +57,18 @@ class Nim(Game):
 
     def by_theorem(self, position: Position, misere: bool = False) -> Verdict:
         """Bouton's theorem. Misère play reverses it once no pile is worth more than 1."""
-        values = list(map(self.pile_value, position))
+        values = position if self.limit is None else tuple(map(self.pile_value, position))
         total = GRUNDY.combine(values)
         moves = self._winning_moves(position, values, total, misere)
         return Verdict(int(total != (max(values) <= 1)) if misere else total, moves)
 
     def _winning_moves(
-        self, position: Position, values: list[int], total: int, misere: bool
+        self, position: Position, values: Position, total: int, misere: bool
     ) -> Iterator[Move]:
         large = sum(value > 1 for value in values) if misere else -1
-        for index, (pile, value) in enumerate(zip(position, values, strict=True)):
+        for index, value in enumerate(values):
             is_reversed = large == (value > 1)  # no other pile is worth more than 1
-            wanted = value ^ total ^ is_reversed
+            pile, wanted = position[index], value ^ total ^ is_reversed
             amount = self.pile_value(pile - wanted)
             if 0 < amount <= pile and self.pile_value(pile - amount) == wanted:
                 yield self.take(position, index, amount)
