@@ -101,7 +101,7 @@ class HeapGame(Game):
 
     def position(self, given: Sizes) -> Position:
         # A move that empties the last heap leads to no heaps at all.
-        return () if isinstance(given, tuple | list) and not given else super().position(given)
+        return () if isinstance(given, (tuple, list)) and not given else super().position(given)
 
     def bounds(self, upto: Sizes) -> tuple[int, ...]:
         bounds = super().bounds(upto)

@@ -29,19 +29,20 @@ def sum_json(
     """As `answer_json` for a sum of non-empty heaps, with no object made for a move. It also
     tells whether the search gave up with fewer than `most` moves."""
     total, effort = sums.value(table, heaps), listing_effort(most, watch)
-    texts = list(map(str, heaps))
+    texts = [f"{heap}" for heap in heaps]
+    whole = ",".join(texts)
     listed: list[str] = []
     found = sums.winning_options(game, table, heaps, total, most, effort) if total else ()
     for index, moves, count in found:
-        head, tail = ",".join([*texts[:index], ""]), ",".join(["", *texts[index + 1 :]])
-        rest = head[:-1] + tail if head else tail[1:] or "0"  # what is left if the heap goes
+        at = len(",".join(texts[:index])) + 1 if index else 0
+        head, tail = whole[:at], whole[at + len(texts[index]) :]
         listed += [
             f'{{"to": "{head}{to}{tail}", "text": "{text}"}}'
             if to
-            else f'{{"to": "{rest}", "text": "{text}"}}'
+            else f'{{"to": "{head[:-1] + tail if head else tail[1:] or 0}", "text": "{text}"}}'
             for to, text in moves.words(count)
         ]
-    line = _line(game.spec, ",".join(texts), total, listed, effort.has_skipped)
+    line = _line(game.spec, whole, total, listed, effort.has_skipped)
     return line, effort.has_skipped and len(listed) < most
 
 
