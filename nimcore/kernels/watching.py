@@ -45,14 +45,28 @@ def _greater_lanes(_: Any, left: Any, right: Any) -> Any:
 
 
 @inlined
-def _compare(values: Array, first: int, best: Array) -> int:
-    """Positive, zero or negative as the window from `first` is above, equal to or below `best`."""
-    for at in range(0, len(best), lanes(values)):
-        same = equal_lanes(load(values, first + at, VECTOR) ^ load(best, at, VECTOR), 0)
+def _agreeing(values: Array, first: int, others: Array, other: int, width: int) -> int:
+    """How many of the `width` values from `first` begin as `others[other:]` does."""
+    for at in range(0, width, lanes(values)):
+        same = equal_lanes(load(values, first + at, VECTOR) ^ load(others, other + at, VECTOR), 0)
         lane = lowest_bit(~same)
         if lane < lanes(values):
-            return get(values, first + at + lane) - get(best, at + lane)
-    return 0
+            return at + lane
+    return width
+
+
+@inlined
+def _next_hopeful(values: Array, start: int, stop: int, others: Array, other: int) -> int:
+    """The first window that does not begin below `others[other:]`; `stop` or more for none."""
+    for first in range(start, stop, lanes(values)):
+        ahead, tied = 0, -1
+        for place in range(_SIEVE):
+            column, value = load(values, first + place, VECTOR), get(others, other + place)
+            ahead |= tied & _greater_lanes(column, splat(value, column))
+            tied &= equal_lanes(column, value)
+        if ahead | tied:
+            return first + lowest_bit(ahead | tied)
+    return stop
 
 
 @kernel
@@ -60,24 +74,30 @@ def greatest_window(values: Array, start: int, stop: int, best: Array) -> tuple[
     """Raise `best` to the greatest of the windows that begin from `start` to before `stop`.
 
     Returns where the last greater window began, and where one began that equals `best`, which
-    ends the search; -1 for none. The length of `best` is a multiple of VECTOR.
+    ends the search; -1 for none. The length of `best` is a multiple of VECTOR. It must be the
+    greatest of the windows from its own to `start`: then a long comparison rules out as many
+    windows as it reads values, and long runs take linear time.
     """
-    found = -1
-    for first in range(start, stop, lanes(values)):
-        ahead, tied = 0, -1
-        for place in range(_SIEVE):
-            column = load(values, first + place, VECTOR)
-            ahead |= tied & _greater_lanes(column, splat(get(best, place), column))
-            tied &= equal_lanes(column, get(best, place))
-        hopeful = ahead | tied
-        while hopeful:
-            index = first + lowest_bit(hopeful)
-            hopeful &= hopeful - 1
-            order = _compare(values, index, best) if index < stop else -1
-            if order == 0:
-                return found, index
-            if order > 0:
-                found = index
-                for at in range(0, len(best), lanes(values)):
-                    store(best, at, load(values, index + at, VECTOR))
-    return found, -1
+    width, found, tied = len(best), -1, -1
+    leader, leader_at = best, 0
+    index = _next_hopeful(values, start, stop, leader, leader_at)
+    while index < stop:
+        same = _agreeing(values, index, leader, leader_at, width)
+        if same == width:
+            tied = index
+            break
+        if get(values, index + same) < get(leader, leader_at + same):
+            # Each of these windows is below the one that is as far past the leader.
+            index += same
+        else:
+            if found >= 0:
+                # The values repeat at this step, and each lap begins a greater window than
+                # any before it. In the last lap, one that begins between two may be greater.
+                step = index - found
+                index += step * max(min(same - step, stop - 1 - index) // step, 0)
+            found, leader, leader_at = index, values, index
+        index = _next_hopeful(values, index + 1, stop, leader, leader_at)
+    if found >= 0:
+        for at in range(0, width, lanes(values)):
+            store(best, at, load(values, found + at, VECTOR))
+    return found, tied
