@@ -20,6 +20,7 @@ from nimcore.campaigns import schedule
 from nimcore.hunts import find_hunt, hunter
 from nimcore.hunts.options import read_options
 from nimcore.storage.hunt_files import Glance, bytes_of_hunt
+from nimcore.values.hunts import Needs
 from tests.hunting.support import assert_is_right, slide_early
 
 OPEN = ["0.106", "0.104", "0.454"]
@@ -107,6 +108,22 @@ def test_a_game_that_needs_more_than_its_share_gets_it_or_says_so(monkeypatch, c
     rows = nimcore.hunt(games, 150_000, prefix=1, memory="1M", jobs=4, store=tmp_path / "tight")
     assert [row.upto for row in rows] == [57_932, *3 * [150_000]]
     assert caplog.text.count("Go on with") == 1 and "may use 1.0 MB" in caplog.text
+
+
+@pytest.mark.parametrize(("needed", "fits"), [(500_000, True), (650_000, False)])
+def test_disk_that_another_turn_only_reserves_is_waited_for(needed, fits):
+    known = {nimcore.game(spec): (Glance(1, False, 0), 100_000) for spec in OPEN[:2]}
+    options = read_options(None, 1, None, None, None, None)._replace(disk=700_000)
+    turns = schedule.Schedule(known, options, Job(), 10**9, 2)
+    hungry, other = turns.take(2), turns.take(2)
+    assert hungry.options.disk == other.options.disk == 350_000
+    assert turns.end(hungry.game, 100_000, True, Needs(memory=0, disk=needed)) == fits
+    assert turns.take(2) is None
+    turns.end(other.game, 150_000, True, None)
+    turn = turns.take(2)
+    assert (turn.game, turn.options.disk) == (
+        (hungry.game, 550_000) if fits else (other.game, 600_000)
+    )
 
 
 def test_a_hunt_keeps_its_waypoints_while_the_disk_holds_all():
