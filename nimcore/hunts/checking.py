@@ -81,10 +81,14 @@ def check_sound_hunt(
         if hunt.period:
             summary += "; they prove its period and preperiod, and that these are the least"
     else:
+        parts = ["the rest", "its histogram"]
+        if hunt.period:
+            parts.append("its period")
+        if check.owed:
+            parts.append(f"{check.owed:,} deep witnesses")
         summary += (
             f"; only a sample (seed {seed}) was recomputed and {how}: {check.heaps:,} of its "
             f"{hunt.count:,} heaps, which complete {count:,} of its {len(check.stretches):,} "
-            f"stretches{earlier}; the rest, its histogram{' and its period' if hunt.period else ''}"
-            f"{f', and {check.owed:,} deep witnesses,' if check.owed else ''} are not confirmed"
+            f"stretches{earlier}; {', '.join(parts[:-1])} and {parts[-1]} are not confirmed"
         )
     return HuntCheck(hunt, count, summary, check.heaps)
