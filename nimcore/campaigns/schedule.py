@@ -113,18 +113,22 @@ class Schedule:
             has_memory = needs.memory <= (self._memory or self._options.memory or needs.memory)
             goes_on = goes_on and is_new and has_memory and has_disk
         if goes_on:
-            heapq.heappush(self._waiting, (entry.turns, entry.rank, game))
+            # A turn that a budget cut short is taken again before the others reserve anew.
+            heapq.heappush(self._waiting, (entry.turns - (needs is not None), entry.rank, game))
         else:
             self.active, self._given = self.active - 1, self._given - entry.seconds
         return goes_on
 
     def _length(self, entry: _Entry, places: int, left: float) -> float:
         longest = min(left, LONGEST_TURN)
+        # A game may be waiting for a place, or for the disk that this turn reserves.
+        if self.active > (places if self._options.disk is None else 1):
+            longest = min(longest, FIRST_TURN * 4 ** min(entry.turns, 9))
         if self.active > places:
             # What each would have had at the end, if the time were shared evenly.
             even = (max(left, 0) * places + self._given) / self.active
             owed = max(min(even - entry.seconds, even / 2), even / 8)
-            longest = min(longest, FIRST_TURN * 4 ** min(entry.turns, 9), owed)
+            longest = min(longest, owed)
         return max(longest, _SHORTEST_TURN)
 
     def _disk_for(self, entry: _Entry) -> int:

@@ -115,8 +115,9 @@ def test_disk_that_another_turn_only_reserves_is_waited_for(needed, fits):
     known = {nimcore.game(spec): (Glance(1, False, 0), 100_000) for spec in OPEN[:2]}
     options = read_options(None, 1, None, None, None, None)._replace(disk=700_000)
     turns = schedule.Schedule(known, options, Job(), 10**9, 2)
-    hungry, other = turns.take(2), turns.take(2)
+    other, hungry = turns.take(2), turns.take(2)
     assert hungry.options.disk == other.options.disk == 350_000
+    assert other.seconds == schedule.FIRST_TURN, "so that the wait is short"
     assert turns.end(hungry.game, 100_000, True, Needs(memory=0, disk=needed)) == fits
     assert turns.take(2) is None
     turns.end(other.game, 150_000, True, None)
