@@ -32,8 +32,7 @@ class Turn(NamedTuple):
 class _Entry:
     game: Game
     rank: int
-    disk: int  # what it holds, or during its turn what it may
-    spare: int = 0  # how much of `disk` it did not hold when its turn began
+    disk: int  # what it held after its last turn
     memory: int = 0  # what it may use during its turn
     needs: Needs = _NOTHING  # at which it last stopped
     turns: int = 0
@@ -66,7 +65,7 @@ class Schedule:
         self.active = len(known)  # waiting, or in their turn
         self._given = 0.0  # seconds, to the active games
         self._disk, self._memory_in_use = sum(held for _, held in known.values()), 0
-        self._spare = 0  # of `_disk`: what the running turns may give back
+        self._reserved: dict[Game, int] = {}  # disk that each running turn may add
 
     def take(self, places: int) -> Turn | None:
         """The next turn, of `places` that run at once. None if it has to wait, or all is over."""
@@ -76,7 +75,9 @@ class Schedule:
         grace = _GRACE_SHARE * self._job.seconds + _GRACE_SECONDS
         if left <= (_SHORTEST_TURN if entry.turns else -grace):
             return None
-        if self._spare and entry.needs.disk > self._disk_for(entry):
+        reserved = sum(self._reserved.values())
+        room = self._disk_for(entry) - reserved
+        if reserved and entry.needs.disk > room:
             return None
         options, together = self._options, min(places, self.active)
         if self._memory is not None:
@@ -89,9 +90,10 @@ class Schedule:
         if options.disk is not None:
             # Within the budget, no hunt gives up what it holds.
             share = max(options.disk // self.active, 2 * entry.needs.disk)
-            share = max(share, entry.disk + _SLACK if self._disk <= options.disk else 0)
-            options = options._replace(disk=max(min(share, self._disk_for(entry)), 1))
-            self._hold(entry, entry.disk, max((options.disk or 0) - entry.disk, 0))
+            share = max(share, entry.disk + _SLACK if self._disk + reserved <= options.disk else 0)
+            share = max(min(share, room), 1)
+            options = options._replace(disk=share)
+            self._reserved[entry.game] = max(share - entry.disk, 0)
         if self._cores is not None:
             options = options._replace(threads=max(self._cores // together, 1))
         heapq.heappop(self._waiting)
@@ -105,11 +107,11 @@ class Schedule:
         """A turn is over, and left `held` bytes on disk. Returns whether the game gets another."""
         entry = self._entries[game]
         self._memory_in_use, entry.memory = self._memory_in_use - entry.memory, 0
-        self._hold(entry, held)
+        self._disk, entry.disk = self._disk - entry.disk + held, held
+        self._reserved.pop(game, None)
         if needs is not None:
             is_new, entry.needs = needs != entry.needs, needs
-            room = self._disk_for(entry) + self._spare
-            has_disk = self._options.disk is None or needs.disk <= room
+            has_disk = self._options.disk is None or needs.disk <= self._disk_for(entry)
             has_memory = needs.memory <= (self._memory or self._options.memory or needs.memory)
             goes_on = goes_on and is_new and has_memory and has_disk
         if goes_on:
@@ -133,7 +135,3 @@ class Schedule:
 
     def _disk_for(self, entry: _Entry) -> int:
         return (self._options.disk or 0) - (self._disk - entry.disk)
-
-    def _hold(self, entry: _Entry, held: int, spare: int = 0) -> None:
-        self._disk, entry.disk = self._disk - entry.disk + held + spare, held + spare
-        self._spare, entry.spare = self._spare - entry.spare + spare, spare
