@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from nimcore.answers.results import Answer, ChanceAnswer
 from nimcore.base.displays import Displayed, html_text
+from nimcore.base.text import in_series
 from nimcore.games import Move
 from nimcore.games.base import Summand
 from nimcore.values.quotient_text import listed
@@ -198,4 +199,4 @@ def _power(bit: int) -> str:
 def _listed(names: list[str], count: int) -> str:
     if count > len(names):
         names = [*names, f"{count - len(names):,} more"]
-    return f"{', '.join(names[:-1])} and {names[-1]}" if names[1:] else names[0]
+    return in_series(names)

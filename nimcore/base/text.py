@@ -1,4 +1,4 @@
-"""Text as people type and paste it."""
+"""Text as people type, paste and read it."""
 
 import re
 import unicodedata
@@ -39,6 +39,11 @@ def normalised(text: str) -> str:
 
 def _joined(numbers: re.Match[str]) -> str:
     return "".join(numbers[0].split()) if _THOUSANDS.fullmatch(numbers[0]) else numbers[0]
+
+
+def in_series(items: list[str], word: str = "and") -> str:
+    """As a sentence lists them: "a, b and c"."""
+    return f"{', '.join(items[:-1])} {word} {items[-1]}" if items[1:] else items[0]
 
 
 def quoted(given: object) -> str:

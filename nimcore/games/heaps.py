@@ -7,6 +7,7 @@ from itertools import chain
 from typing import NamedTuple, cast
 
 from nimcore.base.sizes import Sizes
+from nimcore.base.text import in_series
 from nimcore.errors import BadInput
 from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Watch, changes
 
@@ -170,7 +171,7 @@ def code_in_words(digits: tuple[int, ...], cycle: tuple[int, ...] = ()) -> str:
 
 def _heaps_left(digit: int) -> str:
     counts = [str(parts) for parts in range(4) if digit >> parts & 1]
-    listed = " or ".join(filter(None, (", ".join(counts[:-1]), counts[-1])))
+    listed = in_series(counts, "or")
     return {"0": "nothing", "1": "1 heap"}.get(listed, f"{listed} heaps")
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from nimcore.base.executors import Executor
 from nimcore.base.jobs import Job, Progress
 from nimcore.base.sizes import Size, size
+from nimcore.base.text import in_series
 from nimcore.engine.runs import replayer
 from nimcore.storage.folder import Folder, Location
 from nimcore.storage.hunt_claims import inconsistency
@@ -89,6 +90,6 @@ def check_sound_hunt(
         summary += (
             f"; only a sample (seed {seed}) was recomputed and {how}: {check.heaps:,} of its "
             f"{hunt.count:,} heaps, which complete {count:,} of its {len(check.stretches):,} "
-            f"stretches{earlier}; {', '.join(parts[:-1])} and {parts[-1]} are not confirmed"
+            f"stretches{earlier}; {in_series(parts)} are not confirmed"
         )
     return HuntCheck(hunt, count, summary, check.heaps)
