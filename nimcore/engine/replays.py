@@ -7,6 +7,7 @@ import numpy as np
 from nimcore.base.arrays import Values
 from nimcore.engine.solvers import solver_for
 from nimcore.errors import DamagedTable
+from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting.guesser import quickest_guesser
 from nimcore.kernels.splitting.rules import kernel_rules
 from nimcore.storage.hunt_files import HUNT
@@ -90,17 +91,18 @@ class Replay:
 
 class _Guesses:
     def __init__(self, hunt: Hunt, point: Waypoint) -> None:
-        window = hunt.window_length
+        window, self._first = hunt.window_length, point.heap
         index = 2 * window + point.heap % 2
         seed = np.zeros(index + SLACK, hunt.prefix.dtype)
         seed[:window], seed[index - window : index] = hunt.prefix[:window], point.values
         rules = kernel_rules(hunt.code, hunt.space)
-        self._guesser = quickest_guesser(seed, index, rules, hunt.rare, hunt.max, 1)
+        self._guesser = quickest_guesser(seed, index, rules, hunt.rare, hunt.max, Team(1))
         self._room, self._hunt = np.empty(self._guesser.longest_run + SLACK, seed.dtype), hunt
 
     def next(self, heap: int, most: int) -> Values:
         start, length = heap % 2, min(most, self._guesser.longest_run)
-        self._guesser.prepare(length)
+        # A reader is taken to go on for as long as it has read, so a short replay learns nothing.
+        self._guesser.prepare(length, max(most, heap - self._first))
         if self._guesser.guess(self._room, start, start + length, False) < start + length:
             raise _too_high(self._hunt)
         return self._room[start : start + length]

@@ -102,7 +102,7 @@ def needs(hunt: Hunt, length: int, window: int = 0) -> Needs:
 
     Waypoints are left out: they make do with what remains.
     """
-    from nimcore.kernels.splitting.pipeline import pipeline_bytes
+    from nimcore.kernels.splitting.guesser import rare_bytes
     from nimcore.kernels.splitting.rules import kernel_rules
 
     size = hunt.prefix.itemsize
@@ -113,7 +113,7 @@ def needs(hunt: Hunt, length: int, window: int = 0) -> Needs:
     if hunt.mask and window:
         rules, rare = kernel_rules(hunt.code, hunt.space), hunt.rare.copy()
         rare[-1:] = window
-        memory += pipeline_bytes(rules, rare, hunt.max) - pipeline_bytes(rules, rare[:0], hunt.max)
+        memory += rare_bytes(rules, rare, hunt.max)
     records = hunt.rare.nbytes + hunt.histogram.nbytes + 16 * len(hunt.landmarks)
     return Needs(memory, (length + window) * size + records + _FILE_OVERHEAD)
 

@@ -14,7 +14,6 @@ from nimcore.hunts.options import room_to_slide
 from nimcore.hunts.waypoints import next_waypoint, thinned, with_bookmark, without_bookmark
 from nimcore.kernels.runtime.memory import aligned_zeros
 from nimcore.kernels.runtime.team import Team
-from nimcore.kernels.splitting.certifier import Certifier
 from nimcore.kernels.splitting.pipeline import Pipeline
 from nimcore.kernels.splitting.rules import kernel_rules
 from nimcore.kernels.watching import TALLIES, tally
@@ -57,8 +56,7 @@ class Slider:
         )
         if not np.array_equal(self._front(self._home).window, hunt.starts()[-1].window):
             raise HUNT.damaged(hunt.path, "its last waypoint does not follow from those before it")
-        self._cycles, self._certifier = CycleFinder(hunt), Certifier(self._depth)
-        self._pipeline: Pipeline | None = None
+        self._cycles, self._pipeline = CycleFinder(hunt), Pipeline(team, self._depth)
 
     def run(self, stop: int, job: Job) -> None:
         """Go on to a period, `stop` heaps, the job's end, or a heap that needs a deeper search."""
@@ -99,16 +97,15 @@ class Slider:
 
     def _guess(self, start: int, end: int, goal: int) -> None:
         hunt = self.hunt
-        if self._pipeline is None or self._pipeline.has_failed:
-            known = kernel_rules(hunt.code, hunt.space), hunt.rare, hunt.max
-            helpers = self._team, self._certifier, self._pipeline
-            self._pipeline = Pipeline(self._values, start, *known, *helpers)
+        if not self._pipeline.is_running:
+            rules = kernel_rules(hunt.code, hunt.space)
+            self._pipeline.start(self._values, start, rules, hunt.rare, hunt.max)
         end = min(end, start + self._slices.begin())
         reached = self._pipeline.advance(self._values, start, end, self._shift, goal)
         self._slices.end(end - start)
         if reached > start:
             self._record(start, reached)
-        if self._pipeline.has_failed:
+        if not self._pipeline.is_running:
             search, deepest = first_search(self.hunt, self._values, reached, self._depth)
             self.hunt = replace(self.hunt, search=search, deepest=max(self.hunt.deepest, deepest))
 
@@ -122,7 +119,7 @@ class Slider:
             # No earlier heap has this bit, so the mask may take it and leave them as they are.
             assert value == 1 << hunt.max.bit_length() > mask
             mask |= value
-            self._certifier = Certifier(self._depth)
+            self._pipeline = Pipeline(self._team, self._depth)
         self._record(index, index + 1, mask)
 
     def _widen(self) -> None:
@@ -193,7 +190,7 @@ class Slider:
             hunt,
             histogram=histogram,
             mask=mask or hunt.mask,
-            deepest=max(hunt.deepest, self._certifier.deepest),
+            deepest=max(hunt.deepest, self._pipeline.certifier.deepest),
             front=front,
             landmarks=self._cycles.landmarks,
             search=None,

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import nimcore
+from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting import abreast, costs, guesser
 from nimcore.kernels.splitting.guesser import Guesser
 from nimcore.kernels.splitting.rules import Rules
@@ -79,7 +80,7 @@ def guess_all(kind, dtype, seed):
     [
         (abreast.AbreastGuesser, np.uint8),
         (abreast.AbreastGuesser, np.uint16),
-        (partial(Guesser, members=1), np.uint8),
+        (partial(Guesser, team=Team(1)), np.uint8),
     ],
 )
 def test_a_guess_is_the_least_common_value_that_is_no_option(kind, dtype):
@@ -107,7 +108,9 @@ def test_cold_planes_distant_offsets_and_any_choice_of_loads_leave_the_guess_alo
     monkeypatch.setattr(guesser, "_PLANE_BYTES", 2000)
     monkeypatch.setattr(guesser, "_LEAST_HORIZON", 64)
     for seed in [*range(80, 152), *HIGH_SEEDS, *HIGH_SEEDS]:
-        assert guess_all(partial(Guesser, members=1), np.uint16, seed) == naive_guesses(seed), seed
+        assert guess_all(partial(Guesser, team=Team(1)), np.uint16, seed) == naive_guesses(seed), (
+            seed
+        )
     assert max(max(naive_guesses(seed)[START:], default=0) for seed in HIGH_SEEDS) > 256
 
 

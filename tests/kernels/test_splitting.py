@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import nimcore
 from nimcore.games.base import SplittingCode
+from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting import costs, guess_kernel, guesser, mark_kernel, useful_parts
 from nimcore.kernels.splitting.certifier import Certifier
 from nimcore.kernels.splitting.guesser import Guesser
@@ -205,7 +206,7 @@ def test_certifying_stops_at_a_heap_that_lacks_an_option():
     mask, digits = census.space, np.array([0, 1, 6, 1], np.uint8)
     rules = Rules(digits, np.array([2]), np.array([2]), 0, mask.mask, int(mask.by_parity))
     for heap in census.rare[census.rare > 5000].tolist():
-        guessed, certifier = values.copy(), Certifier(1 << 60)
+        guessed, certifier = values.copy(), Certifier(1 << 60, Team(1))
         certifier.refresh(values, 5000, 0, 256, rules, 15_000)
         guessed[heap] = 255
         certifier.prepare(1)
@@ -231,7 +232,7 @@ def test_certifying_finds_each_heap_that_lacks_an_option_among_made_up_values(se
     is_needed = ~rules.space.is_common(heaps[:, None], np.arange(top))
     is_lacking = (is_needed & ~is_option & (np.arange(top) < values[:, None])).any(axis=1)
 
-    certifier, values, found = Certifier(depth), values.astype(np.uint8), [999]
+    certifier, values, found = Certifier(depth, Team(1)), values.astype(np.uint8), [999]
     certifier.refresh(values, 1000, 0, top, rules, count)
     while found[-1] < count:
         certifier.prepare(1)
@@ -247,7 +248,7 @@ def test_a_witness_for_a_value_that_has_gone_covers_nothing():
     values = np.zeros(6000, np.uint8)
     values[1:8], values[4000:] = 7, np.tile([1, 7], 1000)
     values[8:14] = 3, 3, 5, 5, 1 ^ 4, 1 ^ 4  # for the 7s: options 4, 2 and 6
-    certifier = Certifier(64)
+    certifier = Certifier(64, Team(1))
     certifier.refresh(values, 4100, 0, 8, rules, 1900)
     for top, reached in ((8, 6000), (2, 4100)):
         certifier.prepare(1)

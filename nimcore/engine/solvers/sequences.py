@@ -56,6 +56,7 @@ class SplittingSolver(Solver):
 
 def _rehearse_sparse(step: str) -> None:
     """Call the kernel of one `step` on the first values of a game that has a sparse space."""
+    from nimcore.kernels.runtime.team import Team
     from nimcore.kernels.splitting.certifier import Certifier
     from nimcore.kernels.splitting.guesser import Guesser
     from nimcore.kernels.splitting.rules import kernel_rules
@@ -68,9 +69,9 @@ def _rehearse_sparse(step: str) -> None:
     rules = kernel_rules(game.splitting_code, SparseSpace(mask=1))
     rare = np.flatnonzero(values[:count] % 2 == 0)[1:]
     if step == "certify":
-        Certifier(count).refresh(values, count, 0, 64, rules, 0)
+        Certifier(count, Team(1)).refresh(values, count, 0, 64, rules, 0)
     else:
-        guesser = Guesser(values, count, rules, rare, int(values.max()), 1)
+        guesser = Guesser(values, count, rules, rare, int(values.max()), Team(1))
         guesser.prepare(0)
         guesser.guess(values, count, count, False)
 

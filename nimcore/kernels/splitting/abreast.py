@@ -24,10 +24,9 @@ from nimcore.kernels.runtime.vectors import (
 from nimcore.kernels.splitting import costs
 from nimcore.kernels.splitting.rules import (
     Rules,
-    common_singles,
+    common_options,
     is_zero_barred,
     plane_count,
-    recent_places,
     squeeze,
     values_of_places,
 )
@@ -114,14 +113,6 @@ def guess(values: Array, start: int, stop: int, plan: AbreastPlan) -> int:
     return stop
 
 
-def _offsets(values: Array, rules: Rules, rare: Array) -> Array:
-    """Return rows of an offset and its key, with the largest offset first."""
-    singles, keys = common_singles(rules), squeeze(values[rare].astype(np.int64), rules.mask)
-    offsets = np.concatenate((singles, (rules.splits[:, None] + rare).ravel()))
-    keys = np.concatenate((0 * singles, np.tile(keys, len(rules.splits))))
-    return np.column_stack((offsets, keys))[np.argsort(-offsets)]
-
-
 class AbreastGuesser:
     """Guesses run after run on one thread. It has the same methods as `Guesser`."""
 
@@ -129,19 +120,21 @@ class AbreastGuesser:
 
     def __init__(self, values: Array, start: int, rules: Rules, rare: Array, largest: int) -> None:
         count, low = 8 * plane_count(largest, rules.mask), rules.mask & -rules.mask
-        pairs, value_of = _offsets(values, rules, rare), values_of_places(count, rules)
-        offsets = pairs[:, 0]
+        offsets, keys = common_options(rules, rare, squeeze(values[rare].astype(int), rules.mask))
+        pairs = np.column_stack((offsets, keys))[np.argsort(-offsets)].astype(np.int32)
+        offsets, value_of = pairs[:, 0], values_of_places(count, rules)
         history = -(-int(offsets.max(initial=1)) // _BLOCK) * _BLOCK
         places = aligned_zeros(history + max(_ROOM, history) + 2 * _BLOCK, np.uint32)
         places[:history] = _PLACES
-        heaps, recent = recent_places(values, start, history, rules)
-        places[heaps + (history - start)] = recent
+        heaps = np.arange(max(start - history, 1), start)
+        heaps = heaps[rules.space.is_common(heaps, values[heaps].astype(int))]
+        places[heaps + (history - start)] = squeeze(values[heaps].astype(int), rules.mask)
         raised = ((value_of & low > 0) << np.arange(count)[:, None]).sum(axis=0)
         self.top = max(int(value_of.max()), largest) + 1
         self._plan = AbreastPlan(
             pace=int(offsets.min(initial=_LANES)),
-            near=pairs[offsets < _BLOCK].astype(np.int32).ravel(),
-            far=pairs[offsets >= _BLOCK].astype(np.int32).ravel(),
+            near=pairs[offsets < _BLOCK].ravel(),
+            far=pairs[offsets >= _BLOCK].ravel(),
             missing=(-1 << count | is_zero_barred(rules, np.arange(2 * _BLOCK))).astype(np.uint32),
             low=low,
             raised=np.tile(raised, _BLOCK).astype(np.uint32),
@@ -155,9 +148,6 @@ class AbreastGuesser:
 
     def guess(self, values: Array, start: int, stop: int, is_assisted: bool) -> int:
         return guess(values, start, stop, self._plan)
-
-    def lessons(self) -> None:
-        """Return None, since this guesser learns nothing that the next one could use."""
 
     def assist(self, member: int) -> None:
         """Nothing to do: the work is not worth sharing."""

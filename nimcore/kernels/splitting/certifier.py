@@ -1,9 +1,12 @@
 """Keeping the witnesses, and each thread's bitmaps, from run to run."""
 
+from functools import partial
+
 import numpy as np
 
 from nimcore.kernels.runtime.memory import CACHE_LINE, aligned_zeros
 from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.runtime.vectors import VECTOR
 from nimcore.kernels.splitting import certify_kernel
 from nimcore.kernels.splitting.bitmaps import Bitmaps
@@ -22,10 +25,12 @@ from nimcore.theory.sparse_space import SparseSpace
 # A longer reach offers more witnesses with frequent partners, but their bitmaps fall out of the
 # cache. The witnesses that are needed grow as the square of the number of values, up to this limit.
 _MOST_REACH = 1 << 15
-# The frequent values drift, so witnesses last until the heaps have grown this many times.
-_RELEARN = 16
+# The frequent values drift, so witnesses last until the heaps have grown this many times, and at
+# least until this heap.
+_RELEARN, _SHORTEST_USE = 16, 1 << 17
 _SPANS = 16  # A thread takes at most this many spans at a time.
 _HEAPS_PER_SEED_SPAN = 1 << 18  # The seeds are chosen on one span for this many heaps to come.
+_SEEDED_VALUES = 128  # A thread helps to choose the seeds if it gets this many values.
 _FAVOURED = 0.7  # The partners of the seeds are the values of this share of the recent heaps.
 _SAMPLES, _SAMPLE = 16, 1 << 10  # This many runs of this many heaps show the frequent values.
 
@@ -33,8 +38,8 @@ _SAMPLES, _SAMPLE = 16, 1 << 10  # This many runs of this many heaps show the fr
 class Certifier:
     """Certifies runs of values, by splits whose smaller part is at most `depth`."""
 
-    def __init__(self, depth: int) -> None:
-        self.width, self._depth, self._good_until = 0, depth, 0
+    def __init__(self, depth: int, team: Team) -> None:
+        self.width, self._depth, self._team, self._good_until = 0, depth, team, 0
         self._shared, self._space = aligned_zeros(3, np.int64), SparseSpace()
 
     def refresh(
@@ -49,11 +54,12 @@ class Certifier:
         is_stale = heap >= self._good_until and heaps_left > heap
         if is_stale or top > self.width or rules.space != self._space:
             self._forget(values, start, max(1 << (top - 1).bit_length(), self.width))
-            self._good_until, self._space = _RELEARN * heap, rules.space
+            self._good_until, self._space = max(_RELEARN * heap, _SHORTEST_USE), rules.space
             spans = min(heaps_left, self._good_until) // _HEAPS_PER_SEED_SPAN + 1
             first = max(start - min(spans, _SPANS) * SPAN, self._witnesses.reach)
             self._share, self._shared[: certify_kernel.DEEPEST] = 0, 0
-            self.certify(values, first, start, top, rules, 0)
+            seed = partial(self.certify, values, first, start, top, rules)
+            self._team.run(seed, self._team.hands(self.width // _SEEDED_VALUES))
         return self._good_until if heap < self._good_until else NEVER
 
     def _forget(self, values: Array, start: int, width: int) -> None:

@@ -63,7 +63,7 @@ class Witnesses(NamedTuple):
     shifts: Array  # [value, batch] is the shift of a batch.
     batches: Array  # [value] counts its batches.
     cursors: Array  # [value, shift] is the next slot to fill, or 0.
-    locks: Array  # [value] is odd while a thread adds a witness.
+    locks: Array  # [value] is 0 until a thread takes its seeds, and odd while one adds a witness.
 
 
 @inlined
@@ -283,7 +283,7 @@ def _certify_piece(
                     covered |= load(settled, spare, SPAN_BYTES)
                     store(settled, spare, covered)
                     uncovered, deepest = _open_words(covered), max(deepest, offset + spread)
-        if is_seeding and not even & odd:
+        if is_seeding and not even & odd and not announce(witnesses.locks, value, 2):
             lacking = settled[spare : spare + (stop - start + SPAN - 1) // SPAN * _WORDS]
             offset = _seed(witnesses, bitmaps, get(rules.splits, 0), value, lacking)
             deepest = max(deepest, offset + spread if offset else 0)
@@ -317,7 +317,7 @@ def certify(
             return
         # Pieces shrink towards the end, so that all threads finish together.
         length = min(((stop - first) // (max(share, 1) * SPAN) + 2) * SPAN, witnesses.piece)
-        if announce(shared, CLAIMED, claimed + length) == claimed:
+        if not share or announce(shared, CLAIMED, claimed + length) == claimed:
             last = min(first + length, stop)
             draw(values, first - witnesses.reach, last, top, rules, bitmaps)
             reached, deepest = _certify_piece(
@@ -326,3 +326,5 @@ def certify(
             announce(shared, DEEPEST, deepest)
             if reached < last:
                 announce(shared, FAILED, stop - reached)
+            if not share:
+                return

@@ -11,18 +11,17 @@ import numpy as np
 
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.vectors import VECTOR
-from nimcore.kernels.splitting.rules import Rules, common_singles, plane_count
+from nimcore.kernels.splitting.rules import Rules, common_options, plane_count
 
 NEVER = 1 << 60  # No run reaches this many heaps.
 
-MARK = 0.26  # This is the cost of marking one split.
+MARK = 0.36  # This is the cost of marking one split.
 SPLIT_SCANNED = MARK / 22
 # Holes grow scarce so fast with more marks that it is best to spend this much more on the marks.
 MARKS_OVER_SCANS, MARKS_OVER_TRIES = 3.0, 1.8
 # Each further thread leaves a heap this many more marks that must wait for the heaps before it.
 _SERIAL_MARKS = 64
 _LOAD = 0.45 / VECTOR  # This is one heap's share of a load from a plane.
-_TRY = 3 * _LOAD  # This is one heap's share of trying an offset on shortlists of bytes.
 LONGEST_LESSON = 1 << 16  # The useful loads are learned from at most this many heaps.
 _USEFUL = 0.4  # About this share of all loads is kept by learning.
 # Abreast, each heap of a step takes a lane of 32 bits, with a bit for each place.
@@ -89,7 +88,7 @@ def is_quicker_abreast(rules: Rules, rare: Array, largest: int) -> bool:
     # The offsets are too many to list.
     if len(rules.splits) * len(rare) > _ABREAST_LOADS * ABREAST_LANES:
         return False
-    offsets = np.concatenate((common_singles(rules), (rules.splits[:, None] + rare).ravel()))
+    offsets, _ = common_options(rules, rare, rare)
     pace = int(offsets.min(initial=ABREAST_LANES))
     loads = np.where(offsets < ABREAST_BLOCK, 1 / pace, 1 / ABREAST_LANES).sum()
     return pace > 1 and bool(loads <= _ABREAST_LOADS)
@@ -117,6 +116,12 @@ def least_useful_share(pairs: int) -> float:
     return 16 * _LOAD / singly(pairs)
 
 
+def trying_in_loads(place_bytes: int, members: int) -> float:
+    """Return how many loads take as long as trying `place_bytes` of each heap on its shortlist."""
+    # All threads share the loads, but only one of them can try the shortlists.
+    return 3 * place_bytes * max(members / 2, 1)
+
+
 class Lesson(NamedTuple):
     """What learning the useful loads takes, and what it gives."""
 
@@ -129,8 +134,7 @@ def lesson(loads: int, pairs: int, place_bytes: int, members: int) -> Lesson:
     """Estimate the learning for a guess with `loads` loads and `pairs` of offset and key."""
     share = least_useful_share(pairs)
     heaps = min(int(4 / share), LONGEST_LESSON)
-    # All threads share the loads, but only one of them can try the shortlists.
-    tries = pairs * place_bytes * _TRY * max(members / 2, 1)
+    tries = _LOAD * trying_in_loads(pairs * place_bytes, members)
     # A load that is worth its time must show in the sample at least twice.
     gain = (1 - _USEFUL) * loads * _LOAD - tries if share * heaps >= 2 else 0
     return Lesson(heaps, 3 * listing(loads) + 8 * heaps * loads * _LOAD, gain)

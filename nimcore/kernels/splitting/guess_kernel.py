@@ -153,7 +153,7 @@ def _gather_far(program: Program, at: int, stretch: int, shared: Array, results:
 @inlined
 def _open_planes(program: Program, offsets: Offsets, here: int, at: int, lane: int) -> Any:
     """Return the stack of the lowest planes with holes, for the block at `lane` of its stretch."""
-    like = load_lanes(offsets.lanes, 0, BLOCK)
+    like = load_lanes(offsets.highest, 0, BLOCK)
     empty = splat(-1, like), splat(0, like)
     stack = empty, empty, empty, empty
     for plane in range(program.hot - 1, -1, -1):
@@ -161,8 +161,8 @@ def _open_planes(program: Program, offsets: Offsets, here: int, at: int, lane: i
         bits |= load_words(program.far, plane * STRETCH + lane, BLOCK)
         if not plane:
             bits |= load_words(offsets.barred, here & 1, BLOCK)
-        store(offsets.seen, 0, bits ^ -1)
-        stack = push_plane(stack, plane, load_widened(offsets.seen, 0, like))
+        store(offsets.holes, 0, bits ^ -1)
+        stack = push_plane(stack, plane, load_widened(offsets.holes, 0, like))
     return stack
 
 
@@ -204,7 +204,7 @@ def guess(
             if program.tiles > 1 and not done % STRETCH:
                 _gather_far(program, at, done // STRETCH, shared, results)
             stack = _open_planes(program, offsets, here, at, done % STRETCH)
-            good = choose(offsets, recent, here, stack)
+            good = choose(offsets, recent, here, stack, 8 * program.hot)
             if good < BLOCK and here + good < stop:
                 reached = here + good
                 break

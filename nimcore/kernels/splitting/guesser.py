@@ -1,20 +1,16 @@
 """Keeping the planes and the recent places of the guess, from run to run."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from nimcore.kernels.runtime.memory import CACHE_LINE, aligned_zeros
 from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.runtime.vectors import VECTOR
 from nimcore.kernels.splitting import abreast, costs, guess_kernel
 from nimcore.kernels.splitting.guess_kernel import STRETCH, Program, translate
-from nimcore.kernels.splitting.rules import (
-    Rules,
-    plane_count,
-    squeeze,
-    values_of_places,
-)
+from nimcore.kernels.splitting.rules import Rules, plane_count, squeeze, values_of_places
 from nimcore.kernels.splitting.shortlist import BLOCK, Offsets, list_offsets
 from nimcore.kernels.splitting.useful_loads import Loads, all_loads, useful_loads, with_loads
 
@@ -36,23 +32,24 @@ _BYTE = 255
 _NONE = np.zeros(0, np.uint8)
 
 
-def guesser_bytes(rules: Rules, rare: Array, largest: int) -> int:
-    """Estimate the most memory that a guesser takes, while it is made or after."""
+def rare_bytes(rules: Rules, rare: Array, largest: int) -> int:
+    """Estimate the most memory that the rare heaps cost a guesser, while it is made or after."""
     recent = int(rare.max(initial=0)) * 15 // 8 * np.min_scalar_type(largest).itemsize
-    return (
-        recent + 48 * (plane_count(largest, rules.mask) + len(rules.splits)) * len(rare) + (1 << 26)
-    )
+    return recent + 48 * (plane_count(largest, rules.mask) + len(rules.splits)) * len(rare)
 
 
-class Lessons(NamedTuple):
-    """What a guesser leaves to the next, which starts after a rare heap or a new largest value."""
+@dataclass
+class Lessons:
+    """What guessers have learned. The next one starts after a rare heap or a new largest value."""
 
     keys: Array
-    height: int
-    guessed: int
-    hot: int
-    loads: Loads | None
-    cost: float
+    height: int = 0
+    guessed: int = 0
+    next_at: int = 0  # No loads are learned until this many heaps have been guessed.
+    # These are the useful loads, their hot planes, and what it cost to choose the loads in use.
+    loads: Loads | None = None
+    hot: int = 0
+    cost: float = 0
 
 
 class Guesser:
@@ -63,9 +60,9 @@ class Guesser:
     """
 
     def __init__(
-        self, values: Array, start: int, rules: Rules, rare: Array, largest: int, members: int
+        self, values: Array, start: int, rules: Rules, rare: Array, largest: int, team: Team
     ) -> None:
-        self._rules, self._members = rules, members
+        self._rules, self._team = rules, team
         self._offsets = rare + rules.splits[0]
         self._keys = squeeze(values[rare].astype(np.int64), rules.mask)
         height = plane_count(largest, rules.mask)
@@ -83,8 +80,7 @@ class Guesser:
         planes, shifts = aligned_zeros(height * stride), rules.splits - rules.splits[0]
         self._program = Program(planes, stride, height, shifts)
         self._recall(values, start, last_rare)
-        self._guessed = self._inherited = self._next_lesson = 0
-        self._learned: Loads | None = None
+        self._guessed, self.lessons = 0, Lessons(self._keys, height)
         self._use_all_loads()
 
     def _with_room(self, history: int) -> int:
@@ -114,7 +110,7 @@ class Guesser:
         is_common = not self._has_rare or self._guessed > self._kept
         if is_common and 8 * self._program.height <= _BYTE < self._no_place:
             self._recent, self._no_place = self._recent.astype(np.uint8), _BYTE
-            self._lists: Offsets = self._lists._replace(lanes=np.zeros(BLOCK, np.uint8))
+            self._lists: Offsets = self._lists._replace(highest=np.zeros(BLOCK, np.uint8))
 
     def _latest(self, count: int) -> Array:
         return self._recent[max(self._next - count, 0) : self._next]
@@ -127,11 +123,11 @@ class Guesser:
         program = self._program._replace(hot=self._hot_planes())
         self._use(program, all_loads(self._keys[: self._close], program))
         self._all_loads = int(np.count_nonzero(self._program.sources))
-        self._choosing = costs.listing(self._all_loads)
+        self.lessons.cost = costs.listing(self._all_loads)
 
     def _use(self, program: Program, loads: Loads) -> None:
         self._used_since = self._guessed
-        self.is_shared = self._members > 1 and len(loads.heaps) > _WORTH_SHARING
+        self.is_shared = self._team.size > 1 and len(loads.heaps) > _WORTH_SHARING
         # Assistants work a stretch ahead, so the offsets of their tiles must reach back over two.
         near = 2 * STRETCH if self.is_shared else STRETCH
         self._program = program = with_loads(program, self._offsets, self._keys, loads, near)
@@ -142,49 +138,41 @@ class Guesser:
         self._shared = aligned_zeros(guess_kernel.RESULTS + slots, np.int64)
         self._results = _NONE
         if self.is_shared:
-            self._results = aligned_zeros(self._members * slots * program.hot * STRETCH)
+            self._results = aligned_zeros(self._team.size * slots * program.hot * STRETCH)
 
-    def lessons(self) -> Lessons:
-        guessed, program = self._inherited + self._guessed, self._program
-        return Lessons(
-            self._keys, program.height, guessed, program.hot, self._learned, self._choosing
-        )
-
-    def inherit(self, lessons: Lessons) -> None:
+    def inherit(self, earlier: Lessons) -> None:
         """Go on with what an earlier guesser learned, if its rare heaps still have their keys."""
-        is_same = np.array_equal(lessons.keys, self._keys[: len(lessons.keys)])
-        if is_same and lessons.height <= self._program.height:
-            self._inherited = lessons.guessed
-            if lessons.loads:
-                self._learned = lessons.loads.among(lessons.loads.heaps < self._close)
-                self._use(self._program._replace(hot=lessons.hot), self._learned)
-                self._choosing = lessons.cost
+        is_same = np.array_equal(earlier.keys, self._keys[: len(earlier.keys)])
+        if is_same and earlier.height <= self._program.height:
+            self.lessons.guessed = earlier.guessed
+            if loads := earlier.loads:
+                self._keep(loads.among(loads.heaps < self._close), earlier.hot, earlier.cost)
+
+    def _keep(self, loads: Loads, hot: int, cost: float) -> None:
+        self.lessons.loads, self.lessons.hot, self.lessons.cost = loads, hot, cost
+        self._use(self._program._replace(hot=hot), loads)
 
     def _review(self, heaps_left: int) -> None:
         """Learn the useful loads if that repays its time, and choose again if the values drift."""
-        pairs = len(self._lists.pairs) // 2
+        known, pairs = self.lessons, len(self._lists.pairs) // 2
         wasted = self._lists.singly[0] * costs.singly(pairs)
-        is_stale = wasted > _PATIENCE * self._choosing
-        if self._learned and not is_stale:
+        is_stale = wasted > _PATIENCE * known.cost
+        if known.loads and not is_stale:
             return
-        lesson = costs.lesson(self._all_loads, pairs, self._recent.itemsize, self._members)
-        guessed, length = self._inherited + self._guessed, lesson.heaps & -VECTOR
-        if self._learned and wasted > lesson.gain * (self._guessed - self._used_since):
+        lesson = costs.lesson(self._all_loads, pairs, self._recent.itemsize, self._team.size)
+        if known.loads and wasted > lesson.gain * (self._guessed - self._used_since):
             # These loads have been slower than all loads, so the next lesson must wait.
-            self._learned, self._next_lesson = None, 2 * guessed
-        is_due = guessed >= self._next_lesson
-        if is_due and lesson.gain * min(heaps_left, _FORESIGHT * guessed) > 2 * lesson.cost:
+            known.loads, known.next_at = None, 2 * known.guessed
+        served, length = min(heaps_left, _FORESIGHT * known.guessed), lesson.heaps & -VECTOR
+        if known.guessed >= known.next_at and lesson.gain * served > 2 * lesson.cost:
             if length <= min(self._at - self._history, self._next):
-                self._learn(self._latest(length), pairs)
-                self._choosing = lesson.cost
-        elif not self._learned and (is_stale or self._guessed > 8 * self._used_since + _SETTLED):
+                program = self._program._replace(hot=self._hot_planes())
+                game = self._offsets[: self._close], self._keys[: self._close]
+                sample = self._at - length, self._latest(length)
+                loads = useful_loads(program, *game, *sample, pairs, self._team)
+                self._keep(loads, program.hot, lesson.cost)
+        elif not known.loads and (is_stale or self._guessed > 8 * self._used_since + _SETTLED):
             self._use_all_loads()
-
-    def _learn(self, sample: Array, pairs: int) -> None:
-        program, close = self._program._replace(hot=self._hot_planes()), self._close
-        game = self._offsets[:close], self._keys[:close]
-        self._learned = useful_loads(program, *game, self._at - len(sample), sample, pairs)
-        self._use(program, self._learned)
 
     def prepare(self, length: int, heaps_left: int = costs.NEVER) -> None:
         """Make room for the next run, of at most `longest_run` heaps, before any thread starts."""
@@ -212,6 +200,7 @@ class Guesser:
         length = self._next - first
         translate(self._recent, first, values, start, start + length, self._value_of)
         self._at, self._undrawn, self._guessed = self._at + length, 0, self._guessed + length
+        self.lessons.guessed += length
         return start + length
 
     def assist(self, member: int) -> None:
@@ -227,8 +216,8 @@ def _lag(places: Array) -> int:
 
 
 def quickest_guesser(
-    values: Array, start: int, rules: Rules, rare: Array, largest: int, members: int
+    values: Array, start: int, rules: Rules, rare: Array, largest: int, team: Team
 ) -> Guesser | abreast.AbreastGuesser:
     if costs.is_quicker_abreast(rules, rare, largest):
         return abreast.AbreastGuesser(values, start, rules, rare, largest)
-    return Guesser(values, start, rules, rare, largest, members)
+    return Guesser(values, start, rules, rare, largest, team)

@@ -39,7 +39,7 @@ class Marks(NamedTuple):
 
     close: int  # Every part up to this one is marked.
     parts: Array  # These are marked too. They ascend, and are below (next heap - largest take).
-    keys: Array  # These are the values of `parts`, each repeated to fill a word.
+    keyed: Array  # Each word has a part above its value, so that one load gives both.
     unbroken: int  # `parts` has every part from 1 to this one, so scans skip them.
     unmarked: Array  # These rare parts are only tried against holes. They ascend.
     unmarked_keys: Array

@@ -33,8 +33,10 @@ from nimcore.kernels.splitting.rules import Rules, is_common
 
 
 @inlined
-def _options(values: Array, other: int, key: int, cells: int) -> tuple[int, int]:
+def _options(values: Array, rest: int, keyed: int, cells: int, bits: int) -> tuple[int, int]:
     """Return the options that one part gives to some heaps in a row, as two words of `cells`."""
+    other, key = rest - (keyed >> bits), keyed & (1 << bits) - 1
+    key *= 1 | 1 << bits if cells == 2 else (1 | 1 << bits) * (1 | 1 << 2 * bits)
     return get_packed(values, other) ^ key, get_packed(values, other + cells) ^ key
 
 
@@ -49,7 +51,7 @@ def _mark_packed(seen: Array, lane: int, low: int, high: int, cells: int, bits: 
 @inlined
 def _mark_lanes(values: Array, marks: Marks, seen: Array, rest: int, known: int) -> None:
     """Mark the listed splits of LANES heaps from `rest`, whose parts are all below `known`."""
-    parts, keys, first = marks.parts, marks.keys, 0
+    parts, first = marks.parts, 0
     while first < len(parts) and rest + LANES - get(parts, first) > known:
         first += 1
     if first == len(parts):
@@ -58,9 +60,9 @@ def _mark_lanes(values: Array, marks: Marks, seen: Array, rest: int, known: int)
     cells = min(64 // bits, 4)
     for lane in range(0, LANES, 2 * cells):
         # Stores limit the speed. Reading each part's options a step ahead keeps them flowing.
-        low, high = _options(values, rest + lane - get(parts, first), get(keys, first), cells)
+        low, high = _options(values, rest + lane, get(marks.keyed, first), cells, bits)
         for index in range(first + 1, len(parts)):
-            ahead = _options(values, rest + lane - get(parts, index), get(keys, index), cells)
+            ahead = _options(values, rest + lane, get(marks.keyed, index), cells, bits)
             _mark_packed(seen, lane, low, high, cells, bits)
             low, high = ahead
         _mark_packed(seen, lane, low, high, cells, bits)

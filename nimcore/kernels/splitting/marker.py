@@ -104,7 +104,7 @@ class Marker:
         return Marks(
             close=0,
             parts=parts,
-            keys=np.repeat(values[parts], 8 // values.itemsize).view(np.int64),
+            keyed=parts << 8 * values.itemsize | values[parts],
             unbroken=int(np.count_nonzero(parts == np.arange(1, len(parts) + 1))),
             unmarked=self._unmarked,
             unmarked_keys=values[self._unmarked],

@@ -4,7 +4,6 @@ from nimcore.games.base import SplittingCode
 from nimcore.kernels.runtime.method import Array, Method
 from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting import costs
-from nimcore.kernels.splitting.certifier import Certifier
 from nimcore.kernels.splitting.costs import NEVER
 from nimcore.kernels.splitting.marker import OPENING, Marker
 from nimcore.kernels.splitting.pipeline import Pipeline
@@ -33,8 +32,7 @@ class OctalMethod(Method):
         self._rules = self._rules._replace(mask=0, by_parity=0)
         self._census = Census(self._rules.splits.tolist())
         self._marker = Marker(self._rules.splits, self._team)
-        self._pipeline: Pipeline | None = None
-        self._certifier = Certifier(NEVER)
+        self._pipeline = Pipeline(self._team)
         self._quiet, self._has_just_failed = _QUIET, False
         self._guessing_since = 0
 
@@ -48,7 +46,7 @@ class OctalMethod(Method):
     def _advance(self, values: Array, start: int, stop: int) -> int:
         if start < OPENING:
             return self._marker.open(values, start, stop, self._rules)
-        if self._pipeline is None or self._pipeline.has_failed:
+        if not self._pipeline.is_running:
             census = self._census
             census.update(values[:start])
             mask, by_parity, _ = census.space
@@ -57,11 +55,9 @@ class OctalMethod(Method):
             if start - census.last_rare <= quiet or self._has_just_failed:
                 self._has_just_failed = False
                 return self._marker.advance(values, start, stop, self._rules, census, quiet)
-            known = self._rules, census.rare, census.largest
-            helpers = self._team, self._certifier, self._pipeline
-            self._pipeline = Pipeline(values, start, *known, *helpers)
+            self._pipeline.start(values, start, self._rules, census.rare, census.largest)
             self._guessing_since = start
-        reached = self._guess(self._pipeline, values, start, stop)
+        reached = self._guess(values, start, stop)
         return reached if reached > start else self._advance(values, start, stop)
 
     def _quiet_needed(self, heaps_left: int) -> int:
@@ -71,15 +67,18 @@ class OctalMethod(Method):
             return NEVER
         game = rules, census.rare, census.largest
         gain = costs.marking(*game) - costs.guessing(*game)
-        starting, is_learned = costs.starting(*game), self._certifier.width > census.largest
+        starting, is_learned = (
+            costs.starting(*game),
+            self._pipeline.certifier.width > census.largest,
+        )
         learning = 0 if is_learned else costs.learning(rules, census.largest)
         if gain * heaps_left <= starting + learning:
             return NEVER
         return max(self._quiet, int(starting / gain / _BOLDNESS)) + len(rules.digits)
 
-    def _guess(self, pipeline: Pipeline, values: Array, start: int, stop: int) -> int:
-        reached = pipeline.advance(values, start, stop, 0, len(values))
-        if pipeline.has_failed:
+    def _guess(self, values: Array, start: int, stop: int) -> int:
+        reached = self._pipeline.advance(values, start, stop, 0, len(values))
+        if not self._pipeline.is_running:
             # Where rare heaps keep coming, wait longer before paying for another start.
             was_short = reached - self._guessing_since < 4 * self._quiet
             self._quiet = 2 * self._quiet if was_short else max(self._quiet // 2, _QUIET)

@@ -6,8 +6,9 @@ from time import perf_counter
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.splitting.certifier import Certifier
+from nimcore.kernels.splitting.costs import NEVER
 from nimcore.kernels.splitting.guess_kernel import STRETCH
-from nimcore.kernels.splitting.guesser import Guesser, Lessons, guesser_bytes, quickest_guesser
+from nimcore.kernels.splitting.guesser import Guesser, Lessons, quickest_guesser
 from nimcore.kernels.splitting.rules import Rules
 
 # The first run is short, since a rare heap wastes the rest of its run.
@@ -16,38 +17,27 @@ _FIRST_RUN = 8 * STRETCH
 _WORTH_SHARING = 5e-4
 # A run may always take this many seconds, however likely a rare heap is to spoil it.
 _CHEAP_RUN = 1e-3
-# The witnesses and the bitmap of one value take about this many bytes on each thread.
-_CERTIFIER_BYTES = 1 << 14
-
-
-def pipeline_bytes(rules: Rules, rare: Array, largest: int, members: int = 1) -> int:
-    """Estimate the most memory that a `Pipeline` and its certifier take, besides the values."""
-    width = 2 << largest.bit_length()
-    return guesser_bytes(rules, rare, largest) + members * width * _CERTIFIER_BYTES
 
 
 class Pipeline:
-    """Extends the values until a heap is rare, or its value is too large for the guesser."""
+    """Extends the values until a heap is rare, or its value is too large for the guesser.
 
-    def __init__(
-        self,
-        values: Array,
-        start: int,
-        rules: Rules,
-        rare: Array,
-        largest: int,
-        team: Team,
-        certifier: Certifier,
-        earlier: "Pipeline | None",
-    ) -> None:
-        """Start at `values[start]`, with what the `certifier` and an `earlier` pipeline learned."""
-        self._guesser = quickest_guesser(values, start, rules, rare, largest, team.size)
-        if earlier and earlier._lessons and isinstance(self._guesser, Guesser):
-            self._guesser.inherit(earlier._lessons)
+    It can then be started again further on, and keeps what it has learned.
+    """
+
+    def __init__(self, team: Team, depth: int = NEVER) -> None:
+        """The certificates may use parts of at most `depth`."""
+        self._team, self.certifier, self.is_running = team, Certifier(depth, team), False
         self._lessons: Lessons | None = None
-        self._rules, self._team, self._certifier = rules, team, certifier
-        self._last_rare = int(rare.max(initial=0))
-        self._run, self._seconds_per_heap, self.has_failed = _FIRST_RUN, 0.0, False
+
+    def start(self, values: Array, start: int, rules: Rules, rare: Array, largest: int) -> None:
+        self._guesser = quickest_guesser(values, start, rules, rare, largest, self._team)
+        if isinstance(self._guesser, Guesser):
+            if self._lessons:
+                self._guesser.inherit(self._lessons)
+            self._lessons = self._guesser.lessons
+        self._rules, self._last_rare = rules, int(rare.max(initial=0))
+        self._run, self._seconds_per_heap, self.is_running = _FIRST_RUN, 0.0, True
 
     def advance(self, values: Array, start: int, stop: int, shift: int, goal: int) -> int:
         """Make the values exact from `start`, where the last call ended, and return how far.
@@ -56,7 +46,7 @@ class Pipeline:
         `goal`, which decides how much learning can repay its time.
         """
         left, top = goal - shift - start, self._guesser.top
-        good_until = self._certifier.refresh(values, start, shift, top, self._rules, left)
+        good_until = self.certifier.refresh(values, start, shift, top, self._rules, left)
         stop = min(stop, good_until - shift)
         guessed, length = start, stop - start
         while start < stop:
@@ -68,22 +58,20 @@ class Pipeline:
             end = min(guessed + run, stop) if is_shared or guessed == start else guessed
             self._guesser.prepare(end - guessed, goal - shift - guessed)
             members = self._team.hands(1 + int(run * self._seconds_per_heap / _WORTH_SHARING))
-            self._certifier.prepare(members)
+            self.certifier.prepare(members)
             work = partial(self._work, values, start, guessed, end, is_shared)
             following = self._team.run(work, members)[0]
-            start = self._certifier.reached(guessed)
+            start = self.certifier.reached(guessed)
             if start < guessed:
-                self.has_failed = True
+                self.is_running = False
                 break
             if following < end:
-                self.has_failed, stop = True, following
+                self.is_running, stop = False, following
             if end > guessed:
                 self._lengthen_runs(end + shift)
             guessed = following
-        if self.has_failed:
-            # Only the lessons are kept, so that two guessers never take memory at once.
-            self._lessons = self._guesser.lessons()
-            del self._guesser
+        if not self.is_running:
+            del self._guesser  # Two guessers must never take memory at once.
         return start
 
     def _lengthen_runs(self, heap: int) -> None:
@@ -102,7 +90,7 @@ class Pipeline:
             following = self._guesser.guess(values, guessed, end, is_shared)
             self._seconds_per_heap = (perf_counter() - began) / (end - guessed)
         if start < guessed:
-            self._certifier.certify(values, start, guessed, self._guesser.top, self._rules, member)
+            self.certifier.certify(values, start, guessed, self._guesser.top, self._rules, member)
         if member and guessed < end:
             self._guesser.assist(member)
         return following

@@ -69,21 +69,17 @@ def values_of_places(count: int, rules: Rules) -> Array:
     return values
 
 
-def recent_places(values: Array, start: int, history: int, rules: Rules) -> tuple[Array, Array]:
-    """Return the common heaps among the `history` heaps before `start`, and their places."""
-    heaps = np.arange(max(start - history, 1), start)
-    recent = values[heaps[0] : start].astype(np.int64)
-    common = rules.space.is_common(heaps, recent)
-    return heaps[common], squeeze(recent[common], rules.mask)
-
-
 def is_zero_barred(rules: Rules, heaps: Array) -> Array:
     """Return for each heap whether place 0 is the value 0, reached by taking the whole heap."""
     barred: Array = rules.space.is_common(heaps, 0) & bool(rules.ends_in_ones)
     return barred
 
 
-def common_singles(rules: Rules) -> Array:
-    """Return the amounts that may be taken to leave one heap whose value is a common option."""
-    singles: Array = rules.singles[rules.singles & rules.by_parity == 0]
-    return singles
+def common_options(rules: Rules, rare: Array, keys: Array) -> tuple[Array, Array]:
+    """Return the offset and the key of every common option, given the `keys` of the rare heaps.
+
+    Each rare heap has one for each splitting digit. The moves that leave one heap come last.
+    """
+    singles = rules.singles[rules.singles & rules.by_parity == 0]
+    offsets = np.append(rare[:, None] + rules.splits, singles)
+    return offsets, np.append(np.repeat(keys, len(rules.splits)), 0 * singles)

@@ -17,15 +17,15 @@ from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.vectors import (
     VECTOR,
     equal_lanes,
+    lanes,
     least,
     load_lanes,
     lowest_bit,
     splat,
     store,
     where_equal,
-    words,
 )
-from nimcore.kernels.splitting.rules import Rules, common_singles, is_zero_barred
+from nimcore.kernels.splitting.rules import Rules, common_options, is_zero_barred
 
 BLOCK = 32  # This many heaps get their places together. Longer blocks take more rounds.
 
@@ -38,8 +38,8 @@ class Offsets(NamedTuple):
     tried: int  # The pairs from `near` to this index are not applied in full by the planes.
     places: int  # The guess stops at a heap that needs more places than this.
     barred: Array  # A byte is 1 if the heaps at indexes of its parity may not have place 0.
-    lanes: Array  # This is scratch space for the places of a block.
-    seen: Array  # This is scratch space with a byte for each XOR of a place and a key.
+    highest: Array  # This is scratch space for the last hole of each shortlist.
+    holes: Array  # This is scratch space for the holes of one plane.
     singly: Array  # Its one cell counts the heaps that have used up their shortlists.
     # Periodic values can take a round for each heap. The rounds may start from any places, so they
     # start from those this far back, unless this is 0.
@@ -54,11 +54,10 @@ def list_offsets(
     `offsets` are for the first such digit, and `is_loaded` says which the planes apply in full.
     `no_place` is the largest number that may stand among the recent places.
     """
-    singles, digits = common_singles(rules), len(rules.splits)
-    every = np.concatenate((singles, (offsets[:, None] + rules.splits - rules.splits[0]).ravel()))
-    is_done = np.append(0 * singles, np.repeat(is_loaded & (offsets >= BLOCK), digits))
-    stages = (is_done + (every >= BLOCK)).astype(np.uint8)
-    pairs = np.column_stack((-every, np.append(0 * singles, np.repeat(keys, digits))))
+    every, every_key = common_options(rules, offsets - rules.splits[0], keys)
+    pairs, stages = np.column_stack((-every, every_key)), (every >= BLOCK).astype(np.uint8)
+    is_done = np.repeat(is_loaded & (offsets >= BLOCK), len(rules.splits))
+    stages[: len(is_done)] += is_done
     near, tried, _ = (2 * np.bincount(stages, minlength=3).cumsum()).tolist()
     kind = np.int32 if every.max(initial=0) < 2**31 else np.int64
     return Offsets(
@@ -67,8 +66,8 @@ def list_offsets(
         tried,
         places,
         barred=is_zero_barred(rules, np.arange(BLOCK + 1)).astype(np.uint8),
-        lanes=aligned_zeros(BLOCK, np.min_scalar_type(no_place)),
-        seen=aligned_zeros(no_place + 1),
+        highest=aligned_zeros(BLOCK, np.min_scalar_type(no_place)),
+        holes=aligned_zeros(BLOCK),
         singly=aligned_zeros(1, np.int64),
     )
 
@@ -124,46 +123,61 @@ def _strike(recent: Array, here: int, pairs: Array, first: int, stop: int, liste
 
 
 @helper
-def _place_of(recent: Array, heap: int, pairs: Array, seen: Array, first: int, places: int) -> int:
+def _place_of(recent: Array, heap: int, pairs: Array, first: int, places: int) -> int:
     """Return one heap's first free place from `first` on, or else `places`, by all its offsets."""
     seldom_called()
-    for place in range(0, places, VECTOR):
-        store(seen, place, words(0, VECTOR))
-    for index in range(0, len(pairs), 2):
-        put(seen, get(recent, heap + get(pairs, index)) ^ get(pairs, index + 1), 1)
-    place = first
-    while place < places and get(seen, place):
-        place += 1
-    return place
+    # One word holds the next 64 places, since a table in memory would take a store for each offset.
+    for base in range(first, places, 64):
+        filled = 0
+        for index in range(0, len(pairs), 2):
+            bit = (get(recent, heap + get(pairs, index)) ^ get(pairs, index + 1)) - base
+            filled |= (bit >> 6 == 0) << (bit & 63)
+        if ~filled:
+            return min(base + lowest_bit(~filled), places)
+    return places
 
 
 @inlined
-def choose(offsets: Offsets, recent: Array, here: int, stack: Any) -> int:
-    """Fill the block at `recent[here]`. Returns how many heaps got places before places ran out."""
+def choose(offsets: Offsets, recent: Array, here: int, stack: Any, cold: int) -> int:
+    """Fill the block at `recent[here]`. Returns how many heaps got places before places ran out.
+
+    The `stack` knows nothing of the places from `cold` on.
+    """
     a, stack = _pop_hole(stack)
     b, stack = _pop_hole(stack)
     c, stack = _pop_hole(stack)
     d, stack = _pop_hole(stack)
-    a, b, c, d = _strike(recent, here, offsets.pairs, offsets.near, offsets.tried, (a, b, c, d))
+    store(offsets.highest, 0, d)
+    far = recent, here, offsets.pairs, offsets.near, offsets.tried
+    if lanes(recent) == VECTOR:
+        a, b, c, d = _strike(*far, (a, b, c, d))
+    else:  # The registers of AVX2 hold only two wide holes at a time.
+        a, b = _strike(*far, (a, b, a, b))[:2]
+        c, d = _strike(*far, (c, d, c, d))[:2]
     chosen = least(least(a, b), least(c, d))
     if offsets.lag:
         chosen = load_lanes(recent, here - offsets.lag, BLOCK)
+    store(recent, here, chosen)
+    undone = -1  # A bit is cleared once its heap has been done singly, or lies before such a heap.
     while True:
-        store(recent, here, chosen)
+        before = load_lanes(recent, here, BLOCK)
         left = _strike(recent, here, offsets.pairs, 0, offsets.near, (a, b, c, d))
-        before, chosen = chosen, least(least(left[0], left[1]), least(left[2], left[3]))
-        if equal_lanes(chosen ^ before, 0) != (1 << BLOCK) - 1:
-            continue
-        lane = lowest_bit(equal_lanes(chosen, -1))
-        if lane >= BLOCK:
+        chosen = least(least(left[0], left[1]), least(left[2], left[3]))
+        # A heap that has used up its shortlist keeps its place until it is done singly.
+        spent = equal_lanes(chosen, -1) & undone
+        chosen = chosen ^ (chosen ^ before) & where_equal(chosen, -1)
+        changed = equal_lanes(chosen ^ before, 0) ^ (1 << BLOCK) - 1
+        store(recent, here, chosen)
+        # The heaps before the first change are settled.
+        while lowest_bit(spent) < lowest_bit(changed):
+            lane, spent = lowest_bit(spent), spent & spent - 1
+            first = min(get(offsets.highest, lane), cold)
+            place = _place_of(recent, here + lane, offsets.pairs, first, offsets.places)
+            if place == offsets.places:
+                return lane
+            changed |= (place != get(recent, here + lane)) << lane
+            put(recent, here + lane, place)
+            put(offsets.singly, 0, get(offsets.singly, 0) + 1)
+            undone = -2 << lane
+        if not changed:
             return BLOCK
-        # This heap has used up its shortlist, and the heaps before it are settled.
-        first = get(offsets.barred, here + lane & 1)
-        place = _place_of(recent, here + lane, offsets.pairs, offsets.seen, first, offsets.places)
-        if place == offsets.places:
-            return lane
-        put(offsets.singly, 0, get(offsets.singly, 0) + 1)
-        store(offsets.lanes, 0, d)
-        put(offsets.lanes, lane, place)
-        put(recent, here + lane, place)
-        d, chosen = load_lanes(offsets.lanes, 0, BLOCK), load_lanes(recent, here, BLOCK)

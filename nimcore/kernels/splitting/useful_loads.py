@@ -12,6 +12,7 @@ import numpy as np
 from nimcore.kernels.runtime.compiling import kernel
 from nimcore.kernels.runtime.memory import aligned_zeros, get, put
 from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.runtime.vectors import (
     VECTOR,
     count_bits,
@@ -108,30 +109,29 @@ def _cover(
 ) -> None:
     """Choose each load that fills holes of `wanted` heaps, and take those holes out of `holes`.
 
-    `holes[plane]` has a byte for each heap of the sample, and `bounds` says where the loads of each
-    plane and turn begin. `gains` has what each load filled when it was last counted, which can
+    `holes` has one plane's byte for each heap of the sample, and `bounds` says where that plane's
+    loads of each turn begin. `gains` has what each load filled when it was last counted, which can
     only have fallen since.
     """
-    for group in range(len(bounds) - 1):
-        row = holes[group // 8]
-        for index in range(get(bounds, group), get(bounds, group + 1)):
+    for turn in range(8):
+        for index in range(get(bounds, turn), get(bounds, turn + 1)):
             if get(gains, index) < wanted:
                 continue
-            first, gain = get(origins, index), len(row)
-            for heap in range(0, len(row), VECTOR):
-                filled = load(planes, first + heap, VECTOR) & load(row, heap, VECTOR)
+            first, gain = get(origins, index), len(holes)
+            for heap in range(0, len(holes), VECTOR):
+                filled = load(planes, first + heap, VECTOR) & load(holes, heap, VECTOR)
                 gain -= count_bits(equal_lanes(filled, 0))
             put(gains, index, _KEPT if gain >= wanted else gain)
             if gain >= wanted:
-                for heap in range(0, len(row), VECTOR):
+                for heap in range(0, len(holes), VECTOR):
                     unfilled = load(planes, first + heap, VECTOR) ^ -1
-                    store(row, heap, load(row, heap, VECTOR) & unfilled)
-        for heap in range(0, len(row), VECTOR):
-            store(row, heap, next_turn(load_words(row, heap, VECTOR), group % 8))
+                    store(holes, heap, load(holes, heap, VECTOR) & unfilled)
+        for heap in range(0, len(holes), VECTOR):
+            store(holes, heap, next_turn(load_words(holes, heap, VECTOR), turn))
 
 
 def useful_loads(
-    program: Program, offsets: Array, keys: Array, at: int, sample: Array, pairs: int
+    program: Program, offsets: Array, keys: Array, at: int, sample: Array, pairs: int, team: Team
 ) -> Loads:
     """Choose the loads that would have been worth their time for the places in `sample`.
 
@@ -142,13 +142,23 @@ def useful_loads(
     lists = 8 * loads.planes + _GRAY_TURN[keys & 7][loads.heaps]
     bounds = lists.searchsorted(np.arange(8 * program.hot + 1))
     origins = at + loads.origins(offsets, keys, program.stride)
-    # At first each heap has a hole at every place below its own.
-    holes = aligned_zeros(program.hot * len(sample)).reshape(program.hot, -1)
-    for plane, row in enumerate(holes):
-        below = (np.arange(8 * program.height) - 8 * plane).clip(0, 8)
-        row[:] = ((1 << below) - 1).astype(np.uint8)[sample]
     gains = np.full(len(origins), len(sample))
     fewest = max(len(sample) * costs.least_useful_share(pairs), 2)
-    for passes_left in reversed(range(_PASSES)):
-        _cover(program.planes, origins, bounds, holes, gains, round(fewest * _FALL**passes_left))
-    return loads.among((gains == _KEPT) | (offsets[loads.heaps] < BLOCK))
+
+    def cover(member: int) -> None:
+        holes = aligned_zeros(len(sample))
+        for plane in range(member, program.hot, members):
+            # At first each heap has a hole at every place below its own.
+            below = (np.arange(8 * program.height) - 8 * plane).clip(0, 8)
+            ((1 << below) - 1).astype(np.uint8).take(sample, out=holes)
+            for passes_left in reversed(range(_PASSES)):
+                wanted = round(fewest * _FALL**passes_left)
+                _cover(program.planes, origins, bounds[8 * plane :], holes, gains, wanted)
+
+    members = team.hands(program.hot)
+    team.run(cover, members)
+    is_kept = (gains == _KEPT) | (offsets[loads.heaps] < BLOCK)
+    # A rare heap that has all its loads need not be tried, which repays a few useless loads.
+    missing = np.bincount(loads.heaps[~is_kept], minlength=len(keys))
+    trying = costs.trying_in_loads(len(program.shifts) * sample.itemsize, team.size)
+    return loads.among(is_kept | (missing <= trying)[loads.heaps])
