@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import nimcore
 from nimcore.games.base import SplittingCode
 from nimcore.kernels.runtime.team import Team
+from nimcore.kernels.splitting import certifier as certifying
 from nimcore.kernels.splitting import costs, guess_kernel, guesser, mark_kernel, useful_parts
 from nimcore.kernels.splitting.certifier import Certifier
 from nimcore.kernels.splitting.guesser import Guesser
@@ -145,6 +146,17 @@ def test_loads_that_are_learned_early_and_often_give_the_same_values(code, share
     assert learned
 
 
+@pytest.mark.parametrize("code", ["0.167", "0.174", "0.054", "4.045", "4.367", "0.104"])
+def test_witnesses_that_are_learned_after_every_run_give_the_same_values(code, monkeypatch):
+    monkeypatch.setattr(costs, "marking", lambda *_: 1e9)
+    monkeypatch.setattr(certifying, "_PATIENCE", 0)
+    monkeypatch.setattr(certifying, "_VALUES_PER_THREAD", 1)
+    lessons = spy(monkeypatch, Certifier, "_learn")
+    for threads in (1, 3):
+        assert drive(method(code, threads), 20_000, slices=[300]) == oracle(code, 20_000)
+    assert len(lessons) > 20
+
+
 def test_a_long_run_learns_its_loads_once_and_keeps_them_past_a_new_largest_value(monkeypatch):
     learned, made = spy(monkeypatch, guesser, "useful_loads"), spy(monkeypatch, Guesser, "inherit")
     nimcore.tabulate("0.161", 1 << 18)
@@ -216,7 +228,8 @@ def test_certifying_stops_at_a_heap_that_lacks_an_option():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_certifying_finds_each_heap_that_lacks_an_option_among_made_up_values(seed):
+def test_certifying_finds_each_heap_that_lacks_an_option_among_made_up_values(seed, monkeypatch):
+    monkeypatch.setattr(certifying, "_PATIENCE", 200 if seed % 3 else 0)
     random, by_parity, depth, count = np.random.default_rng(seed), seed % 2, 128, 9000
     splits = np.array([[1], [0, 2], [3, 69], [2, 4, 66]][seed // 2 % 4])
     singles, top = np.array([1, 2, 11]), (32, 64, 128)[len(splits) - 1]
@@ -233,8 +246,8 @@ def test_certifying_finds_each_heap_that_lacks_an_option_among_made_up_values(se
     is_lacking = (is_needed & ~is_option & (np.arange(top) < values[:, None])).any(axis=1)
 
     certifier, values, found = Certifier(depth, Team(1)), values.astype(np.uint8), [999]
-    certifier.refresh(values, 1000, 0, top, rules, count)
     while found[-1] < count:
+        certifier.refresh(values, found[-1] + 1, 0, top, rules, count)
         certifier.prepare(1)
         certifier.certify(values, found[-1] + 1, count, top, rules, 0)
         found.append(certifier.reached(count))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from nimcore.base.jobs import Job
-from nimcore.kernels.runtime.bitsets import ONE, lowest_clear
 from nimcore.kernels.runtime.compiling import kernel
 from nimcore.kernels.runtime.method import Array
+from nimcore.kernels.runtime.vectors import lowest_bit
 
 # Boards that differ only in their lowest bits share the moves that touch none of those bits.
 _LOW_BITS = 8
@@ -24,13 +24,13 @@ def _fill(
         for line in high:
             if base & line == line:
                 for place in range(size):
-                    seen[np.uint64(place)] |= ONE << values[base - line + np.uint64(place)]
+                    seen[np.uint64(place)] |= np.uint64(1) << values[base - line + np.uint64(place)]
         for place in range(size):
             board, marks = base + np.uint64(place), seen[place]
             for line in low:
                 is_full = np.uint64(board & line == line)
                 marks |= is_full << values[board - line * is_full]
-            values[board] = lowest_clear(marks) if board else ending
+            values[board] = lowest_bit(~marks) if board else ending
 
 
 def minim_grid(height: int, width: int, ending: int, job: Job) -> Array:

@@ -12,7 +12,6 @@ import numpy as np
 
 from nimcore.games import Position
 from nimcore.kernels.quotients.candidates import OPERATIONS_PER_STEP, Candidate
-from nimcore.kernels.runtime.bitsets import ONE
 from nimcore.kernels.runtime.compiling import kernel
 from nimcore.kernels.runtime.method import Array
 from nimcore.theory.effort import Effort
@@ -21,6 +20,7 @@ from nimcore.theory.effort import Effort
 _CLASS, _PARENT, _HEAP, _EARLIER_OF_CLASS = range(4)
 # The kernel returns after this many operations, about 10 ms, so that the clock can be read.
 _OPERATIONS_AT_ONCE = 1 << 23
+_ONE = np.uint64(1)
 
 
 class PositionWalk:
@@ -60,7 +60,7 @@ class PositionWalk:
     def fitting(self, wins: Array) -> list[int]:
         """The classes that a heap may have: they have no `clash`, and the right outcome alone."""
         self._effort.spend(8 + 4 * self._losses.size // OPERATIONS_PER_STEP)
-        is_right_alone = (self._losses[:, 0] ^ wins[0]) & ONE != 0
+        is_right_alone = (self._losses[:, 0] ^ wins[0]) & _ONE != 0
         return list(map(int, np.flatnonzero(is_right_alone & ~(self._losses & wins).any(axis=1))))
 
     def add(self, heap: int, kind: int, wins: Array) -> Position | None:
@@ -148,12 +148,12 @@ def _extend(
                 with_rest = np.uint64(products[before, np.uint64(other)])
                 rest = needs[at, with_heap >> np.uint64(6)] >> (with_heap & np.uint64(63))
                 own = own_needs[with_rest >> np.uint64(6)] >> (with_rest & np.uint64(63))
-                bits |= (rest & own & ONE) << np.uint64(other & 63)
+                bits |= (rest & own & _ONE) << np.uint64(other & 63)
             needs[count, word] = bits
             anywhere |= bits
         kept[count, _CLASS], kept[count, _PARENT], kept[count, _HEAP] = after, at, heap
         done += 2 * order
-        if needs[count, 0] & ONE:
+        if needs[count, 0] & _ONE:
             return -1, count, done
         earlier, is_dropped = latest[after], not anywhere
         while earlier and not is_dropped:

@@ -100,28 +100,6 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 @number_primitive
-def get_shared(_: Any, array: Any, index: Any) -> Any:
-    """Read a cell that another thread may be writing. The result is the old word or the new."""
-
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        place = address(context, builder, array, *args)
-        cell = builder.load_atomic(place, "monotonic", array.dtype.bitwidth // 8)
-        return context.cast(builder, cell, array.dtype, types.int64)
-
-    return types.int64(array, types.int64), emit
-
-
-@primitive
-def put_shared(_: Any, array: Any, index: Any, word: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, args: Any) -> None:
-        cell = context.cast(builder, args[2], types.int64, array.dtype)
-        place = address(context, builder, array, *args[:2])
-        builder.store_atomic(cell, place, "monotonic", array.dtype.bitwidth // 8)
-
-    return types.void(array, types.int64, types.int64), emit
-
-
-@number_primitive
 def observe(_: Any, shared: Any, index: Any) -> Any:
     """Read a cell of int64. All that a thread wrote before it announced this value is visible."""
 

@@ -2,14 +2,16 @@
 
 A *witness* (offset, partner) of value v is a part worth v XOR partner: it gives an option worth
 v to each heap n with G(n - offset) = partner. With a bitmap of heaps for each value, one load
-tries it on a whole span. A value's first witnesses, its *seeds*, are a greedy cover of some recent
-heaps. More are learned from the heaps that those leave uncovered.
+tries it on a whole span. A value's witnesses are a greedy cover of some recent heaps. A heap that
+they leave uncovered is scanned by itself.
 """
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from nimcore.kernels.runtime.compiling import helper, inlined, kernel
-from nimcore.kernels.runtime.memory import announce, get, get_shared, observe, put, put_shared
+from nimcore.kernels.runtime.memory import announce, get, observe, put
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.vectors import (
     count_all_bits,
@@ -28,42 +30,29 @@ from nimcore.kernels.splitting.scans import find_part
 
 SPAN_BYTES = 256
 SPAN = 8 * SPAN_BYTES - 8  # This many heaps are covered together. A shift spoils the last byte.
-BATCH = 8  # Learned witnesses come in batches with one offset modulo 8, which share a shift.
-BATCHES = 256  # At most this many batches are kept for one value.
-SEEDS = 1024  # This many cells hold the seeds of one value.
+CELLS = 1024  # This many cells hold the witnesses of one value.
 # These cells are shared by the threads. FAILED counts back from the end of the run.
 CLAIMED, FAILED, DEEPEST = 0, 1, 2
-_TRIES = 8  # A witness is the best of this many. Taking the first makes lists nearly twice as long.
-# A seed must cover this share of the heaps that its partner's frequency promises. Many witnesses
-# cover far fewer, because the values of heaps at a fixed distance are correlated.
-_SEED_SHARE = 0.4
+# A witness must cover this share of the heaps that its partner's frequency promises. Many cover
+# far fewer, because the values of heaps at a fixed distance are correlated.
+_LEAST_SHARE = 0.4
 _WORDS = SPAN_BYTES // 8
+_FEW_WORDS = 2  # With this few words uncovered, scanning heap by heap is quicker than another tier.
 
 
 class Witnesses(NamedTuple):
-    """The witnesses, which threads share.
-
-    One thread at a time adds to a value's, under its lock. It fills a batch and its shift before
-    it announces the batch, and later replaces only whole slots, atomically, by witnesses of the
-    same value and shift. So whatever a reader finds in an announced batch is a true witness.
-    """
+    """The witnesses, which threads share. They change only between runs."""
 
     reach: int  # No witness has a larger offset. It is a multiple of 64, under half of any heap.
     piece: int  # A thread takes at most this many heaps at a time, in whole spans.
-    frequency: Array  # [value] is the share of the heaps that have it.
-    favourites: Array  # These most frequent values are the partners of the seeds.
     parts: Array  # These are the parts within reach, sorted by their values.
     first_part: Array  # [value] is where its parts start in `parts`.
-    # With this few words uncovered, scanning heap by heap is quicker than one more batch. With
-    # up to twice as many, a new witness would not repay its learning.
-    stragglers: int
-    # A *source* is where a witness loads from, relative to the span.
-    seeds: Array  # [value] has a list of sources for each shift from 7 down. A 0 ends each list.
-    sources: Array  # [value, batch, slot] is the source of a learned witness.
-    shifts: Array  # [value, batch] is the shift of a batch.
-    batches: Array  # [value] counts its batches.
-    cursors: Array  # [value, shift] is the next slot to fill, or 0.
-    locks: Array  # [value] is 0 until a thread takes its seeds, and odd while one adds a witness.
+    # A *source* is where a witness loads from, relative to the span. Each lesson adds to
+    # `sources[value]` a *tier*: a list for each shift from 7 down, which a 0 ends.
+    sources: Array
+    ends: Array  # [value] is the cell where its next tier would start.
+    frequency: Array = np.zeros(0)  # [value] is the share of the recent heaps that have it.
+    favourites: Array = np.zeros(0, np.int64)  # These are the partners, the most frequent first.
 
 
 @inlined
@@ -97,45 +86,6 @@ def _any_offset(values: Array, rules: Rules, heap: int, value: int, depth: int) 
 
 
 @inlined
-def _best_witness(
-    values: Array, rules: Rules, witnesses: Witnesses, heap: int, value: int
-) -> tuple[int, int]:
-    """Find a few witnesses for `heap`. Return the offset and partner of the likeliest, or zeros."""
-    splits, best, partner, most = rules.splits, 0, 0, -1.0
-    for which in range(len(splits)):
-        take, part = get(splits, which), 0
-        for _ in range(0, _TRIES, len(splits)):
-            part = find_part(values, heap - take, value, part + 1, witnesses.reach - take)
-            if not part:
-                break
-            other = get(values, heap - take - part)
-            if witnesses.frequency[other] > most:
-                best = part + get(splits, 0)
-                partner, most = other, witnesses.frequency[other]
-    return best, partner
-
-
-@helper
-def _remember(witnesses: Witnesses, value: int, source: int, shift: int) -> None:
-    """Add a witness, unless another thread is adding one."""
-    lock = observe(witnesses.locks, value)
-    if lock & 1 or announce(witnesses.locks, value, lock + 1) != lock:
-        return
-    cursor, batches = get(witnesses.cursors, 8 * value + shift), observe(witnesses.batches, value)
-    if not cursor % BATCH and batches < BATCHES:
-        put(witnesses.shifts, value * BATCHES + batches, shift)
-        cursor, batches = (value * BATCHES + batches) * BATCH, batches + 1
-    elif not cursor % BATCH:
-        cursor = -1
-    if cursor >= 0:
-        for slot in range(cursor, (cursor | BATCH - 1) + 1):  # A batch is always read whole.
-            put_shared(witnesses.sources, slot, source)
-        put(witnesses.cursors, 8 * value + shift, cursor + 1)
-        announce(witnesses.batches, value, batches)
-    announce(witnesses.locks, value, lock + 2)
-
-
-@inlined
 def _fresh_heaps(partners: Array, source: int, shift: int, lacking: Array, is_kept: bool) -> int:
     """Count the `lacking` heaps that a witness covers. If `is_kept`, they no longer lack."""
     count = 0
@@ -151,9 +101,9 @@ def _fresh_heaps(partners: Array, source: int, shift: int, lacking: Array, is_ke
 
 
 @helper
-def _seed(witnesses: Witnesses, bitmaps: Bitmaps, take: int, value: int, lacking: Array) -> int:
-    """Choose the seeds of `value`, to cover the `lacking` heaps. Returns their largest offset."""
-    seeds, count, deepest, left = witnesses.seeds[value], 8, 0, 0
+def _learn(witnesses: Witnesses, bitmaps: Bitmaps, take: int, value: int, lacking: Array) -> int:
+    """Add witnesses of `value`, to cover the `lacking` heaps. Returns their largest offset."""
+    sources, count, deepest, left = witnesses.sources[value], get(witnesses.ends, value) + 8, 0, 0
     for word in range(len(lacking)):
         left += count_bits(get(lacking, word))
     enough = len(lacking) // (2 * _WORDS) + 2  # This leaves about one heap in every two spans.
@@ -161,50 +111,36 @@ def _seed(witnesses: Witnesses, bitmaps: Bitmaps, take: int, value: int, lacking
         worth, promise = value ^ partner, witnesses.frequency[partner] * len(bitmaps.shifts)
         for index in range(get(witnesses.first_part, worth), get(witnesses.first_part, worth + 1)):
             offset = get(witnesses.parts, index) + take
-            if left <= enough or count == SEEDS or offset > witnesses.reach:
+            if left <= enough or count >= CELLS or offset > witnesses.reach:
                 break
             source, shift = partner * bitmaps.stride + (-offset >> 3), -offset & 7
             first = source + witnesses.reach // 8
             gain = _fresh_heaps(bitmaps.partners, first, shift, lacking, False)
-            if gain <= _SEED_SHARE * promise * left:
+            if gain <= _LEAST_SHARE * promise * left:
                 continue
             left -= _fresh_heaps(bitmaps.partners, first, shift, lacking, True)
-            # Move up by one cell all that follows this shift's list, and put the seed in the gap.
+            # Move up by one cell all that follows this shift's list, and put the source in the gap.
             cell, ends = count, 0
             while ends <= shift:
-                put(seeds, cell, get(seeds, cell - 1))
-                cell, ends = cell - 1, ends + int(not get(seeds, cell - 1))
-            put(seeds, cell, source)
+                put(sources, cell, get(sources, cell - 1))
+                cell, ends = cell - 1, ends + int(not get(sources, cell - 1))
+            put(sources, cell, source)
             count, deepest = count + 1, max(deepest, offset)
+            put(witnesses.ends, value, count)
     return deepest
 
 
 @inlined
-def _seeded(seeds: Array, partners: Array, value: int, at: int) -> Any:
-    """Return the heaps of the span at byte `at` to which the seeds give `value`."""
-    bits, cell = words(0, SPAN_BYTES), value * SEEDS
+def _by_tier(sources: Array, partners: Array, cell: int, at: int) -> tuple[Any, int]:
+    """Return the heaps of the span at byte `at` that the tier from `cell` covers, and its end."""
+    bits = words(0, SPAN_BYTES)
     for _ in range(8):
         bits = bits >> 1 | next_lanes(bits) << 63
-        while get(seeds, cell):
-            bits |= load_words(partners, at + get(seeds, cell), SPAN_BYTES)
+        while get(sources, cell):
+            bits |= load_words(partners, at + get(sources, cell), SPAN_BYTES)
             cell += 1
         cell += 1
-    return bits
-
-
-@inlined
-def _cover(witnesses: Witnesses, partners: Array, value: int, at: int, covered: Any) -> Any:
-    """Add the heaps of the span at byte `at` to which the learned witnesses give `value`."""
-    batch = value * BATCHES
-    last = batch + observe(witnesses.batches, value)
-    while batch < last and count_bits(_open_words(covered)) > witnesses.stragglers:
-        bits = words(0, SPAN_BYTES)
-        for slot in range(BATCH):
-            source = get_shared(witnesses.sources, batch * BATCH + slot)
-            bits |= load_words(partners, at + source, SPAN_BYTES)
-        covered |= _shifted(bits, get(witnesses.shifts, batch))
-        batch += 1
-    return covered
+    return bits, cell
 
 
 @helper
@@ -218,76 +154,66 @@ def _certify_piece(
     witnesses: Witnesses,
     bitmaps: Bitmaps,
     settled: Array,
-    is_seeding: bool,
+    shared: Array,
+    is_lesson: bool,
 ) -> tuple[int, int]:
-    """Return the first heap that lacks an option, or else `stop`, and a bound on the offsets used.
+    """Return the first heap that lacks an option, or else `stop`, and how many heaps were scanned.
 
     `settled` is scratch space. Its first half has a bit for each heap that is worth no more than
-    the present value, and the second half is spare.
+    the present value, and its second half for each heap that still lacks that value.
     """
-    partners, spare = bitmaps.partners, len(settled) // 2
-    spread = get(bitmaps.shifts, len(bitmaps.shifts) - 1)
-    for word in range((stop - start + SPAN - 1) // SPAN * _WORDS):
-        first = word // _WORDS * SPAN
-        wanted = min(stop - start - first, SPAN) - 64 * (word % _WORDS)
+    spans, half = (stop - start + SPAN - 1) // SPAN, len(settled) // 2
+    lacking = settled[half : half + spans * _WORDS]
+    for word in range(spans * _WORDS):
+        wanted = min(stop - start - word // _WORDS * SPAN, SPAN) - 64 * (word % _WORDS)
         put(settled, word, 0 if wanted >= 64 else -1 << max(wanted, 0))
-    deepest = 0
+    deepest = scanned = 0
     for value in range(rules.ends_in_ones, top):
         even, odd = is_common(rules, start, value), is_common(rules, start + 1, value)
         common = (even + 2 * odd) * 0x5555555555555555
-        for span in range((stop - start + SPAN - 1) // SPAN):
-            at = (witnesses.reach + span * SPAN) >> 3
-            covered = load(settled, span * _WORDS, SPAN_BYTES)
+        # In a lesson all threads have the same heaps, and each value goes to one of them.
+        is_skipped = even & odd or (is_lesson and announce(shared, CLAIMED, value + 1) > value)
+        for span in range(spans):
+            at, first = (witnesses.reach + span * SPAN) >> 3, span * _WORDS
+            covered = load(settled, first, SPAN_BYTES)
             covered |= heaps_worth(bitmaps, value, at, covered)
-            store(settled, span * _WORDS, covered)
-            if even & odd:
+            store(settled, first, covered)
+            if is_skipped or not (is_lesson or _open_words(covered | common)):
                 continue
-            covered |= common
-            if is_seeding:
-                store(settled, spare + span * _WORDS, covered ^ -1)
-                continue
-            if not _open_words(covered):
-                continue
-            covered = _seeded(witnesses.seeds, partners, value, at)
-            covered |= load(settled, span * _WORDS, SPAN_BYTES) | common
-            covered = _cover(witnesses, partners, value, at, covered)
+            store(lacking, first, (covered | common) ^ -1)
+            cell, end = value * CELLS, value * CELLS + get(witnesses.ends, value)
+            while cell < end:
+                covered, cell = _by_tier(witnesses.sources, bitmaps.partners, cell, at)
+                covered |= load(lacking, first, SPAN_BYTES) ^ -1
+                store(lacking, first, covered ^ -1)
+                if not is_lesson and count_bits(_open_words(covered)) <= _FEW_WORDS:
+                    break
+            covered = load(lacking, first, SPAN_BYTES) ^ -1
             # A move that leaves one heap gives a rare value only if it changes the parity.
             for which in range(len(rules.singles) if rules.by_parity else 0):
                 take = get(rules.singles, which)
                 if take & 1 and take <= witnesses.reach and _open_words(covered):
                     having = heaps_worth(bitmaps, value, at + (-take >> 3), covered)
                     covered, deepest = covered | _shifted(having, -take & 7), max(deepest, take)
-            uncovered = _open_words(covered)
-            store(settled, spare, covered)
+            uncovered = 0 if is_lesson else _open_words(covered)
+            store(lacking, first, covered ^ -1)
             while uncovered:
                 word = lowest_bit(uncovered)
-                bits = get(settled, spare + word)
-                heap = start + span * SPAN + 64 * word + lowest_bit(~bits)
+                bits = get(lacking, first + word)
+                heap = start + span * SPAN + 64 * word + lowest_bit(bits)
                 offset = _any_offset(values, rules, heap, value, depth) if heap < stop else 0
                 if not offset:
                     stop = min(stop, heap)
                     break
-                deepest, bits = max(deepest, offset), bits | bits + 1
-                put(settled, spare + word, bits)
-                uncovered ^= (bits == -1) << word
-                is_wanted = count_bits(uncovered) >= 2 * witnesses.stragglers
-                if not is_wanted or offset > witnesses.reach:
-                    continue
-                if observe(witnesses.batches, value) == BATCHES:
-                    continue
-                offset, partner = _best_witness(values, rules, witnesses, heap, value)
-                if offset:
-                    source = partner * bitmaps.stride + (-offset >> 3)
-                    _remember(witnesses, value, source, -offset & 7)
-                    covered = _shifted(load_words(partners, at + source, SPAN_BYTES), -offset & 7)
-                    covered |= load(settled, spare, SPAN_BYTES)
-                    store(settled, spare, covered)
-                    uncovered, deepest = _open_words(covered), max(deepest, offset + spread)
-        if is_seeding and not even & odd and not announce(witnesses.locks, value, 2):
-            lacking = settled[spare : spare + (stop - start + SPAN - 1) // SPAN * _WORDS]
-            offset = _seed(witnesses, bitmaps, get(rules.splits, 0), value, lacking)
+                deepest, bits, scanned = max(deepest, offset), bits & bits - 1, scanned + 1
+                put(lacking, first + word, bits)
+                uncovered ^= (not bits) << word
+        if is_lesson and not is_skipped:
+            offset = _learn(witnesses, bitmaps, get(rules.splits, 0), value, lacking)
+            spread = get(bitmaps.shifts, len(bitmaps.shifts) - 1)
             deepest = max(deepest, offset + spread if offset else 0)
-    return stop, deepest
+    announce(shared, DEEPEST, deepest)
+    return stop, scanned
 
 
 @kernel
@@ -303,28 +229,30 @@ def certify(
     settled: Array,
     shared: Array,
     share: int,
-) -> None:
+) -> int:
     """Certify pieces of `values[start:stop]` until none is left, by parts of at most `depth`.
 
     `top` is above every value, and a piece is one `share` of what is left. The first heap that
-    fails is `stop - shared[FAILED]`. A `share` of 0 certifies nothing: it chooses the seeds from
-    the heaps, which must be one piece.
+    fails is `stop - shared[FAILED]`. Returns how many times this thread scanned a heap.
+
+    A `share` of 0 is a *lesson*. It certifies nothing, but adds witnesses for these heaps, which
+    must be one piece.
     """
+    scanned = 0
     while True:
-        claimed = observe(shared, CLAIMED)
+        claimed = observe(shared, CLAIMED) if share else 0
         first = start + claimed
         if first >= stop - observe(shared, FAILED):
-            return
+            return scanned
         # Pieces shrink towards the end, so that all threads finish together.
         length = min(((stop - first) // (max(share, 1) * SPAN) + 2) * SPAN, witnesses.piece)
         if not share or announce(shared, CLAIMED, claimed + length) == claimed:
             last = min(first + length, stop)
             draw(values, first - witnesses.reach, last, top, rules, bitmaps)
-            reached, deepest = _certify_piece(
-                values, first, last, top, depth, rules, witnesses, bitmaps, settled, not share
-            )
-            announce(shared, DEEPEST, deepest)
+            work = rules, witnesses, bitmaps, settled, shared, not share
+            reached, scans = _certify_piece(values, first, last, top, depth, *work)
+            if not share:
+                return 0
+            scanned += scans
             if reached < last:
                 announce(shared, FAILED, stop - reached)
-            if not share:
-                return

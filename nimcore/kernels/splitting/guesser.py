@@ -21,7 +21,7 @@ _PLANE_BYTES, _LEAST_HORIZON = 1 << 20, 1 << 15
 # With fewer loads than this, handing tiles to other threads costs more than it saves.
 _WORTH_SHARING = 1500
 # The loads are chosen afresh once the heaps done singly have cost as much as this many choices.
-_PATIENCE = 4
+_PATIENCE = 8
 # Values drift, so what is learned is expected to serve this many times the heaps guessed so far.
 _FORESIGHT = 16
 # Early values are a poor sample, so the hot planes are chosen again after this many heaps, and

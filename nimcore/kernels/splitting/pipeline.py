@@ -45,11 +45,9 @@ class Pipeline:
         `values[index]` belongs to the heap `index + shift`. Later calls may go as far as the heap
         `goal`, which decides how much learning can repay its time.
         """
-        left, top = goal - shift - start, self._guesser.top
-        good_until = self.certifier.refresh(values, start, shift, top, self._rules, left)
-        stop = min(stop, good_until - shift)
-        guessed, length = start, stop - start
+        guessed, length, top = start, stop - start, self._guesser.top
         while start < stop:
+            self.certifier.refresh(values, start, shift, top, self._rules, goal - shift - start)
             run = min(self._run, self._guesser.longest_run)
             is_shared = self._team.size > 1 and run * self._seconds_per_heap > _WORTH_SHARING
             if is_shared and not self._guesser.is_shared:

@@ -151,7 +151,7 @@ def choose(offsets: Offsets, recent: Array, here: int, stack: Any, cold: int) ->
     far = recent, here, offsets.pairs, offsets.near, offsets.tried
     if lanes(recent) == VECTOR:
         a, b, c, d = _strike(*far, (a, b, c, d))
-    else:  # The registers of AVX2 hold only two wide holes at a time.
+    else:  # The registers of AVX2 hold only two wide holes at a time. LLVM drops the unused copies.
         a, b = _strike(*far, (a, b, a, b))[:2]
         c, d = _strike(*far, (c, d, c, d))[:2]
     chosen = least(least(a, b), least(c, d))
