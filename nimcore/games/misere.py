@@ -4,7 +4,7 @@ from functools import cached_property
 
 from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
-from nimcore.games.base import Game, HeapValue, Position, Summand, Verdict
+from nimcore.games.base import Game, Position, Verdict
 from nimcore.games.heaps import HeapGame, single_heap_rules
 from nimcore.games.outcomes import Variant
 from nimcore.games.value_kinds import CHANCE, OUTCOME
@@ -26,6 +26,7 @@ class Misere(Variant):
         self.value_kind = CHANCE if normal.value_kind is CHANCE else OUTCOME
         self.blocks = normal.blocks
         self.column_modulus = normal.column_modulus if normal.is_tame else 0
+        self._is_heaps = isinstance(normal, HeapGame)
         # Where a heap can split, its outcome does not follow from those of single heaps.
         if isinstance(normal, HeapGame):
             self.by_heap = normal.is_subtraction
@@ -48,7 +49,7 @@ class Misere(Variant):
     @cached_property
     def _trivial_heaps(self) -> tuple[set[int], set[int]] | None:
         """The small heaps that last at most one move, and the ones that last exactly one."""
-        if not isinstance(self.normal, HeapGame):
+        if not self._is_heaps:
             return None
         options = {heap: list(self.normal.followers((heap,))) for heap in range(_SMALL_HEAPS)}
         dead = {heap for heap, found in options.items() if not found}
@@ -57,29 +58,19 @@ class Misere(Variant):
 
     def bounds(self, upto: Sizes) -> tuple[int, ...]:
         # Outcomes do not add, so each heap may need an axis.
-        is_heaps = isinstance(self.normal, HeapGame)
-        return self.normal.bounds_of_positions(upto) if is_heaps else self.normal.bounds(upto)
+        return self.normal.bounds_of_positions(upto) if self._is_heaps else self.normal.bounds(upto)
 
     def indices(self, given: Sizes) -> tuple[int, ...]:
-        return (
-            self.bounds(given) if isinstance(self.normal, HeapGame) else self.normal.indices(given)
-        )
+        return self.bounds(given) if self._is_heaps else self.normal.indices(given)
 
     def cell(self, position: Position) -> tuple[int, ...] | None:
-        if isinstance(self.normal, HeapGame):
-            return self.canonical(position) or (0,)
-        return self.normal.cell(position)
+        return (self.canonical(position) or (0,)) if self._is_heaps else self.normal.cell(position)
 
     def table_bounds(self, position: Position) -> tuple[int, ...] | None:
-        if isinstance(self.normal, HeapGame):
-            return self.cell(position)
-        return self.normal.table_bounds(position)
+        return self.cell(position) if self._is_heaps else self.normal.table_bounds(position)
 
     def by_theorem(self, position: Position, misere: bool = False) -> Verdict | None:
         return self.normal.by_theorem(position, misere=True)
-
-    def summands(self, position: Position, heap_value: HeapValue) -> list[Summand]:
-        return self.normal.summands(position, heap_value)
 
     def proof_length(self, preperiod: int, period: int) -> int | None:
         """With finitely many moves, an outcome follows from as many earlier ones as a value."""
@@ -95,8 +86,7 @@ def normal_play(game: Game) -> Game:
 
 def quotient_rules(game: Game) -> HeapGame | None:
     """The rules of a game that has a misère quotient: a sum of heaps, in misère play."""
-    is_heaps = isinstance(game, Misere) and isinstance(game.normal, HeapGame)
-    return single_heap_rules(game) if is_heaps else None
+    return single_heap_rules(game) if isinstance(game, Misere) and game._is_heaps else None
 
 
 def can_be_solved(game: Game) -> bool:

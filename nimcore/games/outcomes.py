@@ -1,10 +1,12 @@
 """A game with only its wins and losses, which are far quicker to find than its values."""
 
 from collections.abc import Iterator
+from operator import attrgetter
+from typing import Any
 
 from nimcore.base.sizes import Sizes
 from nimcore.errors import BadInput
-from nimcore.games.base import Game, HeapValue, Move, Position, Summand, Verdict, Watch
+from nimcore.games.base import Game, Move, Position, Verdict, Watch
 from nimcore.games.heaps import single_heap_rules
 from nimcore.games.piles import PileGame
 from nimcore.games.value_kinds import GRUNDY, OUTCOME
@@ -14,6 +16,11 @@ def is_subtraction(game: Game) -> bool:
     """Whether `game` is a subtraction game with Grundy values."""
     rules = single_heap_rules(game)
     return game.value_kind is GRUNDY and rules is not None and rules.is_subtraction
+
+
+def _forwarded(name: str) -> Any:
+    """A method or attribute that a variant takes unchanged from the game in normal play."""
+    return property(attrgetter(f"normal.{name}"))
 
 
 class Variant(Game):
@@ -37,78 +44,40 @@ class Variant(Game):
         normal = self.normal.pinned()
         return self if normal is self.normal else type(self)(normal)
 
-    def moves(self, position: Position) -> Iterator[Move]:
-        return self.normal.moves(position)
-
-    def followers(self, position: Position) -> Iterator[Position]:
-        return self.normal.followers(position)
-
-    def move_between(self, position: Position, target: Position, watch: Watch) -> Move | None:
-        return self.normal.move_between(position, target, watch)
-
-    def canonical(self, position: Position) -> Position:
-        return self.normal.canonical(position)
-
-    def position(self, given: Sizes) -> Position:
-        return self.normal.position(given)
-
-    def position_text(self, position: Position) -> str:
-        return self.normal.position_text(position)
-
-    def bounds(self, upto: Sizes) -> tuple[int, ...]:
-        return self.normal.bounds(upto)
-
-    def bounds_of_positions(self, upto: Sizes) -> tuple[int, ...]:
-        return self.normal.bounds_of_positions(upto)
-
-    def bounds_text(self, bounds: tuple[int, ...]) -> str:
-        return self.normal.bounds_text(bounds)
-
-    def indices(self, given: Sizes) -> tuple[int, ...]:
-        return self.normal.indices(given)
-
-    def cell_text(self, cell: tuple[int, ...], bounds: tuple[int, ...]) -> str | None:
-        return self.normal.cell_text(cell, bounds)
-
-    def cell(self, position: Position) -> tuple[int, ...] | None:
-        return self.normal.cell(position)
-
-    def at(self, cell: tuple[int, ...]) -> Position | None:
-        return self.normal.at(cell)
-
-    def table_bounds(self, position: Position) -> tuple[int, ...] | None:
-        return self.normal.table_bounds(position)
-
-    def reach(self, position: Position) -> int:
-        return self.normal.reach(position)
-
-    def heap_game(self) -> Game | None:
-        return self.normal.heap_game()
-
-    def heap_move(self, heap: int, parts: Position) -> Move:
-        return self.normal.heap_move(heap, parts)
+    moves = _forwarded("moves")
+    followers = _forwarded("followers")
+    move_between = _forwarded("move_between")
+    canonical = _forwarded("canonical")
+    position = _forwarded("position")
+    position_text = _forwarded("position_text")
+    bounds = _forwarded("bounds")
+    bounds_of_positions = _forwarded("bounds_of_positions")
+    bounds_text = _forwarded("bounds_text")
+    indices = _forwarded("indices")
+    cell_text = _forwarded("cell_text")
+    cell = _forwarded("cell")
+    at = _forwarded("at")
+    table_bounds = _forwarded("table_bounds")
+    reach = _forwarded("reach")
+    summands = _forwarded("summands")
+    heap_game = _forwarded("heap_game")
+    heap_move = _forwarded("heap_move")
 
 
 class Outcomes(Variant):
     """The wins and losses of a game on piles, in normal play."""
 
     option, value_kind = "outcomes", OUTCOME
+    lookback = _forwarded("lookback")
 
     def __init__(self, normal: Game) -> None:
         super().__init__(normal)
         self.by_heap, self.column_modulus = normal.by_heap, normal.column_modulus
         self.is_finite_subtraction = normal.is_finite_subtraction
 
-    @property
-    def lookback(self) -> int | None:
-        return self.normal.lookback
-
     def by_theorem(self, position: Position, misere: bool = False) -> Verdict | None:
         verdict = self.normal.by_theorem(position)
         return verdict and verdict._replace(value=int(verdict.value != 0))
-
-    def summands(self, position: Position, heap_value: HeapValue) -> list[Summand]:
-        return self.normal.summands(position, heap_value)
 
     def proof_length(self, preperiod: int, period: int) -> int | None:
         """With finitely many moves, an outcome follows from the same window as a value does."""

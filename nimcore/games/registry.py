@@ -77,19 +77,20 @@ _SET_OPTIONS = (*VARIANTS, *_OPTIONS)
 
 def game(spec: "str | Game") -> Game:
     """The rules that `spec` names."""
-    if type(spec) is str and len(spec) <= MAX_SPEC_LENGTH:
-        return _parse(spec)
+    if isinstance(spec, str):
+        if "@" not in spec or not (written := _FILE_OF_MOVES.fullmatch(spec)):
+            return _from_text(spec)
+        _check_length(spec)
+        file, options = split_options(written[1], _SET_OPTIONS)
+        return with_options(large_sets.read_subtraction(file), options)
     if isinstance(spec, Game):
         return spec.pinned()
     if isinstance(spec, type) and issubclass(spec, Game):
         raise BadInput(f"{spec.__name__} is a class. Give an instance: {spec.__name__}().")
-    if not isinstance(spec, str):
-        raise BadInput(
-            f"A game is named by text, not by the {type(spec).__name__} {quoted(spec)}. "
-            "Put it in quotes, as in '0.77' or 'kayles'."
-        )
-    _check_length(spec)
-    return _parse(spec)
+    raise BadInput(
+        f"A game is named by text, not by the {type(spec).__name__} {quoted(spec)}. "
+        "Put it in quotes, as in '0.77' or 'kayles'."
+    )
 
 
 def parse_spec(spec: "str | Game") -> Game:
@@ -97,10 +98,7 @@ def parse_spec(spec: "str | Game") -> Game:
 
     Unlike `game`, it never opens a file that the text names.
     """
-    if not isinstance(spec, str):
-        return game(spec)
-    _check_length(spec)
-    return _from_text(spec)
+    return _from_text(spec) if isinstance(spec, str) else game(spec)
 
 
 def games_in(given: "str | Game | Iterable[str | Game] | None") -> list[Game]:
@@ -144,18 +142,9 @@ def _check_length(spec: str) -> None:
         )
 
 
-def _parse(spec: str) -> Game:
-    """Read a spec that the user typed. No other text may come here, as `sub:@...` reads a file."""
-    if "@" not in spec or not (written := _FILE_OF_MOVES.fullmatch(spec)):
-        return _from_text(spec)
-    from nimcore.games.families.large_sets import read_subtraction
-
-    file, options = split_options(written[1], _SET_OPTIONS)
-    return with_options(read_subtraction(file), options)
-
-
 @lru_cache(maxsize=64)
 def _from_text(spec: str) -> Game:
+    _check_length(spec)
     whole, options = split_options(spec)
     if len(terms := term_texts(plain(whole))) > 1:
         found = with_options(Sum(list(map(_one_game, terms))), options)

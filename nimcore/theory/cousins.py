@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import TypeGuard
+from typing import Any, TypeGuard
 
+import numpy as np
+
+from nimcore.base.arrays import Values
 from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.games import game as parse_game
@@ -40,7 +43,7 @@ def standard_form(game: str | Game) -> StandardForm:
     game = parse_game(game)
     if not has_cousins(game):
         raise BadInput(f"{game} has no standard form. Give a finite octal code, such as 0.07.")
-    digits, shift = _standard(game.digits)
+    digits, shift = _standard(game.prefix)
     return StandardForm(game.spec, Octal(digits).spec, shift)
 
 
@@ -51,7 +54,7 @@ def representative(game: Game) -> tuple[Game, int]:
     """
     if not has_cousins(game):
         return game, 0
-    digits, shift = _standard(game.digits)
+    digits, shift = _standard(game.prefix)
     return Octal(_pruned(digits) if len(digits) <= _LONGEST_PRUNED else digits), shift
 
 
@@ -67,6 +70,12 @@ def cousin_classes(games: Iterable[Game]) -> dict[Game, dict[Game, int]]:
 def distinct_games(games: Iterable[Game]) -> list[Game]:
     """The first of `games` with each representative, in their order."""
     return [next(iter(members)) for members in cousin_classes(games).values()]
+
+
+def shifted(table: Any, heaps: range, shift: int) -> Values:
+    """The values at `heaps` of the cousin that starts with `shift` more zeros than `table`."""
+    values = table[max(heaps.start - shift, 0) : max(heaps.stop - shift, 0)]
+    return np.concatenate([np.zeros(len(heaps) - len(values), values.dtype), values])
 
 
 def _standard(digits: Sequence[int]) -> tuple[tuple[int, ...], int]:

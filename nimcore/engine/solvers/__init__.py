@@ -7,7 +7,7 @@ from nimcore.games import Game
 from nimcore.games.custom import OwnRules
 from nimcore.games.families.blocking import Blocking
 from nimcore.games.families.circular import Circular
-from nimcore.games.families.codes import Grundy, Hexadecimal, Octal, Repeating
+from nimcore.games.families.codes import Code, Grundy, Octal
 from nimcore.games.families.coin import Coin
 from nimcore.games.families.groups import GroupGame
 from nimcore.games.families.kinds import KindsGame
@@ -26,10 +26,10 @@ SOLVERS: dict[type, type[Solver]] = {
     AllBut: sequences.SubtractionSolver,
     Blocking: sequences.BlockingSolver,
     Circular: kinds.RingSolver,
+    Code: sequences.CodeSolver,
     Coin: grids.ChanceSolver,
     GroupGame: cones.ConeSolver,
     Grundy: sequences.SplittingSolver,
-    Hexadecimal: sequences.CodeSolver,
     InfiniteSubtraction: sequences.InfiniteSetSolver,
     KindsGame: kinds.KindsSolver,
     Minim: grids.MinimSolver,
@@ -38,7 +38,6 @@ SOLVERS: dict[type, type[Solver]] = {
     Octal: sequences.SplittingSolver,
     OwnRules: OwnRulesSolver,
     Race: grids.RaceSolver,
-    Repeating: sequences.CodeSolver,
     Slide: grids.SlideSolver,
     Subtraction: sequences.SubtractionSolver,
     VectorGame: cones.VectorSolver,

@@ -20,40 +20,13 @@ MAX_CODE_DIGITS = 100_000
 _MOST_DIGITS_TOLD = 12
 
 
-class Octal(HeapGame):
+class Code(HeapGame):
+    """`prefix[0]` stands before the point, and any `cycle` follows the prefix again and again.
+
+    Without a cycle, the last digit is not 0 unless it is the only one.
+    """
+
     has_fixed_cuts = True
-
-    def __init__(self, digits: tuple[int, ...]) -> None:
-        """`digits[0]` stands before the point; the last one is not 0 unless it is the only one."""
-        self.digits = digits
-
-    @cached_property
-    def spec(self) -> str:
-        return f"{self.digits[0]}.{''.join(map(str, self.digits[1:])) or 0}"
-
-    @property
-    def splitting_code(self) -> SplittingCode:
-        return SplittingCode(self.digits)
-
-    def in_words(self) -> str:
-        return _code_in_words(self.digits)
-
-    def cuts(self, heap: int) -> Iterator[Cut]:
-        return _code_cuts(self.digits, heap)
-
-    def proof_length(self, preperiod: int, period: int) -> int:
-        """Guy and Smith: G(n + p) = G(n) for n0 <= n < 2 n0 + p + t proves the period.
-
-        The proof shrinks the larger part of a split by p and needs it to stay non-empty,
-        so n0 counts as at least 1.
-        """
-        return 2 * max(preperiod, 1) + 2 * period + len(self.digits) - 1
-
-
-class Hexadecimal(HeapGame):
-    """A code whose digits 8 to F may leave three heaps. `prefix[0]` stands before the point."""
-
-    has_fixed_cuts = has_saltus_theorem = True
     cycle: tuple[int, ...] = ()
 
     def __init__(self, prefix: tuple[int, ...]) -> None:
@@ -61,43 +34,71 @@ class Hexadecimal(HeapGame):
 
     @cached_property
     def spec(self) -> str:
-        return f"{self.prefix[0]:X}.{_digits_text(self.prefix[1:]) or 0}"
+        cycle = f"[{_digits_text(self.cycle)}]" if self.cycle else ""
+        return f"{self.prefix[0]:X}.{_digits_text(self.prefix[1:]) + cycle or 0}"
 
     def in_words(self) -> str:
-        return _code_in_words(self.prefix)
+        amounts: dict[int, list[str]] = {}
+        for take, digit in enumerate(self.prefix + self.cycle):
+            more = f", {take + len(self.cycle)}, ..." if take >= len(self.prefix) else ""
+            amounts.setdefault(digit, []).append(f"{take}{more}")
+        amounts.pop(0, None)
+        if sum(map(len, amounts.values())) > _MOST_DIGITS_TOLD:
+            return "Bit k of digit t: take t counters and leave k heaps."
+        ways = [
+            f"take {' or '.join(takes)} and leave {_heaps_left(digit)}"
+            for digit, takes in amounts.items()
+        ]
+        return f"From one heap, {'; or '.join(ways)}." if ways else "There are no moves."
 
     def cuts(self, heap: int) -> Iterator[Cut]:
-        return _code_cuts(self.prefix, heap)
+        if heap >= len(self.prefix):
+            return iter(_cuts_of(self.prefix))
+        # A search holds one of these iterators for each move in its line. The digits are cut at a
+        # power of two, so that the heaps of a long code share a few lists of cuts.
+        cuts = _cuts_of(self.prefix[: 1 << heap.bit_length()])
+        return takewhile(lambda cut: cut.takes.start <= heap, cuts)
+
+
+class Octal(Code):
+    @property
+    def splitting_code(self) -> SplittingCode:
+        return SplittingCode(self.prefix)
+
+    def proof_length(self, preperiod: int, period: int) -> int:
+        """Guy and Smith: G(n + p) = G(n) for n0 <= n < 2 n0 + p + t proves the period.
+
+        The proof shrinks the larger part of a split by p and needs it to stay non-empty,
+        so n0 counts as at least 1.
+        """
+        return 2 * max(preperiod, 1) + 2 * period + len(self.prefix) - 1
+
+
+class Hexadecimal(Code):
+    """A code whose digits 8 to F may leave three heaps."""
+
+    has_saltus_theorem = True
 
     def proof_length(self, preperiod: int, period: int) -> int:
         """This is Guy and Smith's bound for moves that leave three parts: see docs/games.md."""
         return 3 * (max(preperiod, 1) + period) + len(self.prefix) - 1
 
 
-class Repeating(HeapGame):
-    """`prefix[0]` stands before the point, and `cycle` follows the prefix again and again."""
-
-    has_fixed_cuts = has_saltus_theorem = True
+class Repeating(Code):
+    has_saltus_theorem = True
 
     def __init__(self, prefix: tuple[int, ...], cycle: tuple[int, ...]) -> None:
         self.prefix, self.cycle = prefix, cycle
         self.is_subtraction = {*prefix, *cycle} <= {0, 3}
         self._most_parts = max(max(prefix + cycle).bit_length() - 1, 1)
 
-    @cached_property
-    def spec(self) -> str:
-        return f"{self.prefix[0]:X}.{_digits_text(self.prefix[1:])}[{_digits_text(self.cycle)}]"
-
     @property
     def splitting_code(self) -> SplittingCode | None:
         is_octal = self.cycle == (1,) and max(self.prefix) <= 7
         return SplittingCode(self.prefix, ends_in_ones=True) if is_octal else None
 
-    def in_words(self) -> str:
-        return _code_in_words(self.prefix, self.cycle)
-
     def cuts(self, heap: int) -> Iterator[Cut]:
-        yield from _code_cuts(self.prefix, heap)
+        yield from super().cuts(heap)
         for take, digit in enumerate(self.cycle[: heap + 1], len(self.prefix)):
             yield from _digit_cuts(digit, range(take, heap + 1, len(self.cycle)))
 
@@ -110,10 +111,7 @@ class Repeating(HeapGame):
 class Grundy(HeapGame):
     spec = "grundy"
     has_fixed_cuts = True
-
-    @property
-    def splitting_code(self) -> SplittingCode:
-        return SplittingCode((4,), unequal=True)
+    splitting_code = SplittingCode((4,), unequal=True)
 
     def in_words(self) -> str:
         return "Split a heap into two unequal heaps."
@@ -127,35 +125,10 @@ class Grundy(HeapGame):
         return 2 * max(preperiod, 1) + 3 * period
 
 
-def _code_cuts(digits: tuple[int, ...], heap: int) -> Iterator[Cut]:
-    if heap >= len(digits):
-        return iter(_cuts_of(digits))
-    # A search holds one of these iterators for each move in its line. The digits are cut at a
-    # power of two, so that the heaps of a long code share a few lists of cuts.
-    cuts = _cuts_of(digits[: 1 << heap.bit_length()])
-    return takewhile(lambda cut: cut.takes.start <= heap, cuts)
-
-
 @lru_cache(maxsize=32)
 def _cuts_of(digits: tuple[int, ...]) -> list[Cut]:
     takes = (range(take, take + 1) for take in range(len(digits)))
     return list(chain.from_iterable(map(_digit_cuts, digits, takes)))
-
-
-def _code_in_words(digits: tuple[int, ...], cycle: tuple[int, ...] = ()) -> str:
-    """The rules of a code, whose `cycle` of digits follows the others for ever."""
-    amounts: dict[int, list[str]] = {}
-    for take, digit in enumerate(digits + cycle):
-        more = f", {take + len(cycle)}, ..." if take >= len(digits) else ""
-        amounts.setdefault(digit, []).append(f"{take}{more}")
-    amounts.pop(0, None)
-    if sum(map(len, amounts.values())) > _MOST_DIGITS_TOLD:
-        return "Bit k of digit t: take t counters and leave k heaps."
-    ways = [
-        f"take {' or '.join(takes)} and leave {_heaps_left(digit)}"
-        for digit, takes in amounts.items()
-    ]
-    return f"From one heap, {'; or '.join(ways)}." if ways else "There are no moves."
 
 
 def _heaps_left(digit: int) -> str:
@@ -170,7 +143,7 @@ def _digit_cuts(digit: int, takes: range) -> Iterator[Cut]:
 
 
 def _digits_text(digits: tuple[int, ...]) -> str:
-    return "".join(f"{digit:X}" for digit in digits)
+    return "".join(["0123456789ABCDEF"[digit] for digit in digits])
 
 
 def parse(text: str) -> Game | None:

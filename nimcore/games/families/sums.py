@@ -77,9 +77,8 @@ class Sum(MixedGame):
     def cell(self, position: Position) -> tuple[int, ...] | None:
         heaps = self.canonical(position)
         sizes = dict(map(self.kind_and_size, heaps))
-        return (
-            tuple(sizes.get(kind, 0) for kind in self.kinds) if len(sizes) == len(heaps) else None
-        )
+        cell = tuple(sizes.get(kind, 0) for kind in self.kinds)
+        return cell if len(sizes) == len(heaps) else None
 
     def summed_terms(self, axes: int) -> list[Game]:
         return list(self.terms.values())
