@@ -12,7 +12,7 @@ from nimcore.answers import sums
 from nimcore.answers.splits import scan, while_fruitful
 from nimcore.base.arrays import Values
 from nimcore.errors import NotKnown
-from nimcore.games import Game, HeapGame, Move, Position
+from nimcore.games import HeapGame, Position
 from nimcore.games.base import Verdict
 from nimcore.games.families.kinds import KindsGame, LeftHeap
 from nimcore.games.families.sums import Sum
@@ -20,9 +20,8 @@ from nimcore.games.mixed import MixedGame
 from nimcore.games.value_kinds import GRUNDY
 from nimcore.theory.effort import Effort
 from nimcore.theory.kinds import KindValues
-from nimcore.values.tables import Table
+from nimcore.values.tables import Table, TableFinder
 
-_Finder: TypeAlias = Callable[[Game, tuple[int, ...]], Table]
 # The tables of some kinds, by their letters. All have the same length and the same period.
 KindTables: TypeAlias = dict[str, Table]
 
@@ -38,63 +37,57 @@ class ValuedHeap(NamedTuple):
 
 
 def valued_heaps(
-    game: MixedGame, heaps: Position, find: _Finder, effort: Effort
+    game: MixedGame, position: Position, find: TableFinder, effort: Effort
 ) -> list[ValuedHeap]:
-    if isinstance(game, Sum):
-        return _terms(game, heaps, find, effort)
-    return _kinds(cast(KindsGame, game), heaps, find, effort)
-
-
-def solve(game: MixedGame, position: Position, find: _Finder, effort: Effort) -> Verdict:
-    """A winning move changes one heap's value by the total of them all."""
-    heaps = valued_heaps(game, position, find, effort)
-    total = GRUNDY.combine(heap.value for heap in heaps)
-
-    def winning_moves() -> Iterator[Move]:
-        for index, (value, options_worth) in enumerate(heaps):
-            yield from (
-                game.replace(position, index, left) for left in options_worth(value ^ total)
-            )
-
-    return Verdict(total, winning_moves())
-
-
-def _terms(game: Sum, position: Position, find: _Finder, effort: Effort) -> list[ValuedHeap]:
     heaps = list(map(game.kind_and_size, position))
     largest = dict(sorted(heaps))
-    table_of = cache(lambda kind: find(game.terms[kind], (largest[kind],)))
-
-    def options_worth(kind: str, counters: int, wanted: int) -> Iterator[Position]:
-        term = game.terms[kind]
-        found: Iterable[Position]
-        if term.formula((counters,)) is None:
-            found = sums.losing_options(
-                wanted, cast(HeapGame, term), table_of(kind), counters, effort
-            )
-        else:
-            found = zip(term.sizes_worth(counters, wanted))
-        return (game.heaps_left(kind, sizes) for sizes in found)
-
-    def value(kind: str, counters: int) -> int:
-        known = game.terms[kind].formula((counters,)) if counters else 0
-        return table_of(kind).value(counters) if known is None else known
-
-    return [ValuedHeap(value(*heap), partial(options_worth, *heap)) for heap in heaps]
-
-
-def _kinds(game: KindsGame, position: Position, find: _Finder, effort: Effort) -> list[ValuedHeap]:
-    heaps = list(map(game.kind_and_size, position))
-    tables = kind_tables(game, dict(sorted(heaps)), find)
+    if isinstance(game, Sum):
+        table_of = cache(lambda kind: find(game.terms[kind], (largest[kind],)))
+        return [_heap_of_term(game, table_of, effort, *heap) for heap in heaps]
+    rules = cast(KindsGame, game)
+    tables = kind_tables(rules, largest, find)
     return [
         ValuedHeap(
             tables[kind][kind].value(counters),
-            partial(_options_worth, game, tables[kind], effort, kind, counters),
+            partial(_options_worth, rules, tables[kind], effort, kind, counters),
         )
         for kind, counters in heaps
     ]
 
 
-def kind_tables(game: KindsGame, largest: dict[str, int], find: _Finder) -> dict[str, KindTables]:
+def solve(game: MixedGame, position: Position, find: TableFinder, effort: Effort) -> Verdict:
+    """A winning move changes one heap's value by the total of them all."""
+    heaps = valued_heaps(game, position, find, effort)
+    total = GRUNDY.combine(heap.value for heap in heaps)
+    winning = (
+        game.replace(position, index, left)
+        for index, heap in enumerate(heaps)
+        for left in heap.options_worth(heap.value ^ total)
+    )
+    return Verdict(total, winning)
+
+
+def _heap_of_term(
+    game: Sum, table_of: Callable[[str], Table], effort: Effort, kind: str, counters: int
+) -> ValuedHeap:
+    term = cast(HeapGame, game.terms[kind])
+    known = term.formula((counters,))
+
+    def options_worth(wanted: int) -> Iterator[Position]:
+        found: Iterable[Position]
+        if known is None:
+            found = sums.losing_options(wanted, term, table_of(kind), counters, effort)
+        else:
+            found = zip(term.sizes_worth(counters, wanted))
+        return (game.heaps_left(kind, sizes) for sizes in found)
+
+    value = table_of(kind).value(counters) if known is None and counters else known
+    return ValuedHeap(value or 0, options_worth)
+
+
+def kind_tables(
+    game: KindsGame, largest: dict[str, int], find: TableFinder
+) -> dict[str, KindTables]:
     """For each kind in `largest`, the tables of all the kinds that it reaches, up to that size.
 
     The game's own table is taken where it goes far enough. Otherwise only the kinds that matter

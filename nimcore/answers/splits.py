@@ -47,9 +47,8 @@ def _parts_of_any(
     beside: int, table: Table, rests: range, cut: Cut, effort: Effort
 ) -> Iterator[Position]:
     if table.period is not None and table.period.saltus:
-        return distinct(
-            SaltusSplits(table, table.period, effort).parts_worth(beside, rests, cut.parts)
-        )
+        found = SaltusSplits(table, table.period, effort).parts_worth(beside, rests, cut.parts)
+        return distinct(found)
     if cut.parts == 1:
         loses = table.kind.loses_beside
         batches = scan(table, rests, lambda some: loses(table.values_at(some), beside), effort)
@@ -163,8 +162,6 @@ def scan(
     if cycle:
         shifts, laps = range(stride, heaps.stop - repeating, stride), _BATCH // len(cycle) + 1
         while shifts:
-            found, shifts = (
-                [heap + shift for shift in shifts[:laps] for heap in cycle],
-                shifts[laps:],
-            )
+            found = [heap + shift for shift in shifts[:laps] for heap in cycle]
+            shifts = shifts[laps:]
             yield found[: bisect_left(found, heaps.stop)]

@@ -93,7 +93,8 @@ def _columns(explanation: Explanation) -> Iterator[str]:
     yield from _grid(parts, modulus, odd)
     yield ""
     if marked := unbalanced(parts, modulus):
-        columns = _listed([_power(bit) for bit in marked[:_MOST_COLUMNS]], len(marked))
+        more = [f"{len(marked) - _MOST_COLUMNS:,} more"] if marked[_MOST_COLUMNS:] else []
+        columns = in_series([*map(_power, marked[:_MOST_COLUMNS]), *more])
         subject = f"columns of {columns} are" if marked[1:] else f"column of {columns} is"
         yield f"The {subject} {odd}."
     else:
@@ -205,56 +206,34 @@ def _power(bit: int) -> str:
     return str(1 << bit) if bit < 10 else f"2^{bit}"
 
 
-def _listed(names: list[str], count: int) -> str:
-    if count > len(names):
-        names = [*names, f"{count - len(names):,} more"]
-    return in_series(names)
-
-
 def explain(
     game: str | Game, position: Sizes, moves: int = DEFAULT_MOVES, *, store: Location = None
 ) -> Explanation:
     """The answer that `lookup` gives, with the reason for it."""
     game, supply = parse_game(game), Supply(store)
     position = game.position(position)
-    answer = quick_answer(game, position, supply, moves)
+    answer, quotient = quick_answer(game, position, supply, moves), None
     if not game.column_modulus:
-        return _with_classes(_by_options(game, position, answer, supply), game, position, supply)
+        plain = _by_options(game, position, answer, supply)
+        # The heaps' misère classes are added, unless the position is small enough to search.
+        if is_worth_building(game, position):
+            quotient = supply.quotient_for(game, position)
+        if quotient is None or not quotient.covers(max(position, default=0)):
+            return plain
 
-    def summands(parts: Position) -> tuple[Summand, ...]:
-        return tuple(
-            game.summands(
-                parts, lambda rules, heap: quick_answer(rules, (heap,), supply, 0).grundy or 0
-            )
-        )
+    def heap_value(rules: Game, heap: int) -> int:
+        if quotient:
+            return int(quotient.classes.value(heap))
+        return quick_answer(rules, (heap,), supply, 0).grundy or 0
 
     winning = answer.moves or quick_answer(game, position, supply, 1).moves
-    return Explanation(
-        answer,
-        "misere-columns" if game.is_misere else "columns",
-        summands(position),
-        summands(winning[0].position) if winning else None,
-        game.column_modulus,
-        tuple((move, quick_answer(game, move.position, supply, 0)) for move in winning[:1]),
-    )
-
-
-def _with_classes(
-    plain: Explanation, game: Game, position: Position, supply: Supply
-) -> Explanation:
-    """Add the heaps' misère classes to `plain`, unless the position is small enough to search."""
-    quotient = supply.quotient_for(game, position) if is_worth_building(game, position) else None
-    if quotient is None or not quotient.covers(max(position, default=0)):
-        return plain
-
-    def summands(heaps: Position) -> tuple[Summand, ...]:
-        return tuple(game.summands(heaps, lambda _, heap: quotient.classes.value(heap)))
-
-    winning = plain.answer.moves or quick_answer(game, position, supply, 1).moves
-    after = summands(winning[0].position) if winning else None
-    return replace(
-        plain, method="quotient", quotient=quotient, parts=summands(position), after=after
-    )
+    parts = tuple(game.summands(position, heap_value))
+    after = tuple(game.summands(winning[0].position, heap_value)) if winning else None
+    if quotient:
+        return replace(plain, method="quotient", quotient=quotient, parts=parts, after=after)
+    first = tuple((move, quick_answer(game, move.position, supply, 0)) for move in winning[:1])
+    method: Literal["columns", "misere-columns"] = "misere-columns" if game.is_misere else "columns"
+    return Explanation(answer, method, parts, after, game.column_modulus, first)
 
 
 def _by_options(game: Game, position: Position, answer: Answer, supply: Supply) -> Explanation:

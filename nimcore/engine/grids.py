@@ -77,9 +77,8 @@ class KeptCells:
         key = f" {layout.axes} {layout.shape[1:]}"
         scratch = self._scratch = Scratch(*self._place, 0, key, self._bounds)
         self._wanted = math.prod(layout.sizes)
-        if (
-            saved := scratch.recover(partial(can_resume, run.game, layout, run.values))
-        ) is not None:
+        saved = scratch.recover(partial(can_resume, run.game, layout, run.values))
+        if saved is not None:
             cells = saved[: self._wanted]
             run.append(cells.astype(np.min_scalar_type(int(cells.max())), copy=False))
         first = run.count

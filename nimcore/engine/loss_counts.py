@@ -10,6 +10,7 @@ from nimcore.base.sizes import MAX_DIGITS
 from nimcore.engine.supply import Supply
 from nimcore.errors import TooLarge
 from nimcore.games import Game
+from nimcore.theory.sparse_space import walsh_hadamard
 from nimcore.values.tables import Table
 
 # Heaps are walked one by one no further than this.
@@ -95,10 +96,7 @@ def _signed_multisets(histogram: Values, characters: int, most: int) -> list[Val
     """
     odd = np.zeros(characters, object)
     odd[: len(histogram)] = histogram.tolist()
-    even, half = odd.sum(), 1
-    while half < characters:  # This loop is the Walsh-Hadamard transform.
-        low, high = odd.reshape(-1, 2, half).swapaxes(0, 1)
-        odd, half = np.stack([low + high, low - high], axis=1).ravel(), 2 * half
+    even, odd = odd.sum(), walsh_hadamard(odd)
     found = [np.ones(characters, object), odd]
     for size in range(2, most + 1):
         found.append((odd * found[-1] + (even + size - 2) * found[-2]) // size)

@@ -34,7 +34,7 @@ from nimcore.games import Game
 from nimcore.kernels.sets import LARGEST_MOVE, MOST_HEAPS
 from nimcore.storage.file_kinds import TABLES
 from nimcore.storage.folder import Folder, Location
-from nimcore.theory.cousins import cousin_classes
+from nimcore.theory.cousins import cousin_classes, shifted
 from nimcore.values.tables import Table
 
 Task = TypeVar("Task")
@@ -108,7 +108,12 @@ def many_values(
 ) -> ManyValues:
     check_range(heaps)
     executor, job = Executor(threads), Job(progress)
-    check_room = partial(_check_room, selection.count, len(heaps))
+
+    def check_room(item_size: int) -> None:
+        needed = selection.count * (len(heaps) * item_size + _BYTES_PER_GAME)
+        advice = " Or name fewer games at a time."
+        check_memory(f"{selection.count:,} games", needed, "array", advice=advice)
+
     check_room(1)
     plan = _RowPlan(selection, heaps)
     values, done, checked = np.empty((len(plan.rows), len(heaps)), np.uint8), 0, True
@@ -122,11 +127,6 @@ def many_values(
         job.report(done := min(done + len(rows), len(values)), len(values))
     kind_name = plan.kinds.pop() if len(plan.kinds) == 1 else "value"
     return ManyValues(list(plan.rows), values, heaps.start, kind_name, checked)
-
-
-def _check_room(games: int, heaps: int, item_size: int) -> None:
-    needed = games * (heaps * item_size + _BYTES_PER_GAME)
-    check_memory(f"{games:,} games", needed, "array", advice=" Or name fewer games at a time.")
 
 
 class _SetBlock(NamedTuple):
@@ -150,12 +150,12 @@ class _RowPlan:
                 self.rows.setdefault(part, len(self.rows))
             else:
                 self._add(selection.families[part])
-        named = {spec: small_set(game) for spec, game in selection.games.items()}
-        if len(sets := list(filter(None, named.values()))) >= MANY_SETS:
-            self._others = {
-                spec: game for spec, game in self._others.items() if not named.get(spec)
-            }
-            self._add(NamedSets("", sets))
+        named = {
+            spec: found for spec, game in selection.games.items() if (found := small_set(game))
+        }
+        if len(named) >= MANY_SETS:
+            self._others = {spec: game for spec, game in self._others.items() if spec not in named}
+            self._add(NamedSets("", list(named.values())))
         for game in self._others.values():
             check_sequence(game)
             self.kinds.add(game.value_kind.name)
@@ -184,7 +184,7 @@ class _RowPlan:
             found = tabulate_sets(task.sets, heaps.stop, task.is_outcomes)
             return task.rows, found[:, heaps.start :], True
         table = _sequence(next(iter(task)), heaps[-1], folder, threads, job)
-        found = np.stack([_shifted(table, heaps, shift) for shift in task.values()])
+        found = np.stack([shifted(table, heaps, shift) for shift in task.values()])
         if table.invalid is not None and (found == table.invalid).any():
             raise BadInput(f"Some of those heaps are no position of {table.game}. Leave it out.")
         if int(found.max()) >> 64:
@@ -210,12 +210,6 @@ def _sequence(game: Game, last: int, folder: Folder | None, threads: int, job: J
     if not supply or job.is_over:
         raise OutOfTime
     return supply.computed(game, bounds)
-
-
-def _shifted(table: Table, heaps: range, shift: int) -> Values:
-    """The values at `heaps` of the cousin that starts with `shift` more zeros than `table`."""
-    values = table[max(heaps.start - shift, 0) : max(heaps.stop - shift, 0)]
-    return np.concatenate([np.zeros(len(heaps) - len(values), values.dtype), values])
 
 
 def compute_many(
@@ -274,7 +268,7 @@ def _store_class(
     for game in others:
         own = folder.find(TABLES, game)
         if not bounds[1:] and (own is None or not own.holds(bounds)):
-            values = _shifted(table, range(bounds[0] + 1), cousins[game])
+            values = shifted(table, range(bounds[0] + 1), cousins[game])
             compute_from(Table(game, values, checked=table.checked), folder, job.turn(math.inf))
         job.watch()
         tables.append(compute(game, bounds, threads, **options))

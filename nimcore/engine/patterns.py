@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from itertools import product
+from itertools import product, takewhile
 from typing import TypeAlias
 
 import numpy as np
@@ -35,21 +35,26 @@ MANY_SETS = 256
 
 _TERM = re.compile(r"([+-]?)(?:([0-9][0-9_^]*)(?:\*?([a-z]))?|([a-z]))(?=[+-]|$)")
 _EXAMPLE = "sub:a,b,2a+b+1:a=1-40:b=1-40"
+_PAST_LIMIT = "the most for one pattern. Survey it in parts."
 
 
 class Selection:
-    """The games asked for, where large families of sets stay unlisted.
+    """The games asked for. Large families of sets stay unlisted, unless it `lists_all`.
 
     `games` has the other games by spec. `order` has their specs and the indices of the `families`,
     in the order in which they were named.
     """
 
-    def __init__(self, patterns: Patterns, file: File | None, distinct: bool) -> None:
+    def __init__(
+        self, patterns: Patterns, file: File | None, distinct: bool, lists_all: bool = False
+    ) -> None:
         self.games: dict[str, Game] = {}
         self.families: list[SetFamily] = []
         self.order: list[str | int] = []
-        for pattern in _each(patterns):
-            families = families_of(pattern)
+        if isinstance(patterns, str) or not isinstance(patterns, Iterable):
+            patterns = [patterns]
+        for pattern in patterns:
+            families = [] if lists_all else families_of(pattern)
             count = sum(family.count for family in families)
             if count >= MANY_SETS or any(family.letter_names for family in families):
                 self.order += range(len(self.families), len(self.families) + len(families))
@@ -58,7 +63,8 @@ class Selection:
                 self._add(expand(pattern))
         self._add([] if file is None else read_games(file))
         if not self.order:
-            raise _no_game()
+            examples = "0.77 '0.??' subsets:1-5"
+            raise BadInput(f"No game given. Name some, as in {examples}, or a file of them.")
         if distinct:
             self.games = {game.spec: game for game in distinct_games(self.games.values())}
             self.order = [part for part in self.order if type(part) is int or part in self.games]
@@ -83,11 +89,7 @@ class Selection:
 
 def games_of(patterns: Patterns, file: File | None = None, distinct: bool = False) -> list[Game]:
     """Every game of the patterns and the file, once each, in their order."""
-    games = [game for pattern in _each(patterns) for game in expand(pattern)]
-    games += [] if file is None else read_games(file)
-    if not games:
-        raise _no_game()
-    return distinct_games(games) if distinct else list(dict.fromkeys(games))
+    return list(Selection(patterns, file, distinct, lists_all=True).games.values())
 
 
 def is_pattern(given: str | Game) -> bool:
@@ -135,8 +137,7 @@ def families_of(pattern: str | Game) -> list[SetFamily]:
         found: list[SetFamily] = [_lettered(members, settings, ending)]
     else:
         found = [*_subsets(pattern, members, settings, ending)]
-    if sum(family.count for family in found) > MAX_SETS:
-        raise _too_many_sets(pattern)
+    _check_sets(pattern, sum(family.count for family in found))
     return found
 
 
@@ -149,8 +150,8 @@ def _subsets(
     sizes = _numbers_of(settings[0][1], "size") if settings else range(1, len(moves) + 1)
     if sizes[-1] > len(moves):
         raise BadInput(f"{quoted(pattern)} has only {len(moves):,} moves. Give a smaller size.")
-    if any(math.comb(len(moves), count) > MAX_SETS for count in sizes if count <= MOST_MEMBERS):
-        raise _too_many_sets(pattern)
+    for count in takewhile(MOST_MEMBERS.__ge__, sizes):
+        _check_sets(pattern, math.comb(len(moves), count))
     if sizes[-1] > MOST_MEMBERS:
         raise TooLarge(f"A set of a family may have {MOST_MEMBERS} members. Give a smaller size.")
     return [Subsets(ending, moves, count) for count in sizes]
@@ -225,31 +226,16 @@ def _sums(text: str, choices: dict[str, tuple[int, ...]]) -> list[tuple[int, ...
     return [tuple(factors.values())]
 
 
-def _each(patterns: Patterns) -> Iterable[str | Game]:
-    return (
-        patterns if isinstance(patterns, Iterable) and not isinstance(patterns, str) else [patterns]
-    )
-
-
-def _no_game() -> BadInput:
-    return BadInput("No game given. Name some, as in 0.77 '0.??' subsets:1-5, or a file of them.")
-
-
-def _too_many_sets(pattern: str) -> TooLarge:
-    return TooLarge(
-        f"{quoted(pattern)} names more than 2^40 sets, the most for one pattern. "
-        "Survey it in parts."
-    )
+def _check_sets(pattern: str, count: int) -> None:
+    if count > MAX_SETS:
+        raise TooLarge(f"{quoted(pattern)} names more than 2^40 sets, {_PAST_LIMIT}")
 
 
 def _check_count(pattern: str, count: int) -> None:
     if count > MAX_GAMES:
-        raise TooLarge(
-            f"{quoted(pattern)} names more than {MAX_GAMES:,} games, the most for one pattern. "
-            "Survey it in parts."
-        )
+        raise TooLarge(f"{quoted(pattern)} names more than {MAX_GAMES:,} games, {_PAST_LIMIT}")
     if count * len(pattern) > MAX_CHARACTERS:
         raise TooLarge(
             f"The specs of {quoted(pattern)} have more than {MAX_CHARACTERS:,} characters, "
-            "the most for one pattern. Survey it in parts."
+            f"{_PAST_LIMIT}"
         )

@@ -80,16 +80,13 @@ def seek_period(
 def _stored_or_computed(
     game: Game, bounds: tuple[int, ...], supply: Supply, threads: int, job: Job, has_deadline: bool
 ) -> Period | None:
+    known = supply.known(game)
     # An older release may have lacked the theorem by which a stored table proves its period.
-    if (known := supply.known(game)) is not None and (
-        known.period
-        or (
-            known.holds(bounds)
-            and (known.source.is_replayed or not find_period(game, known.values))
-        )
-    ):
-        tidy(supply.folder, known)
-        return known.period
+    if known is not None and (known.period or known.holds(bounds)):
+        is_settled = known.period or known.source.is_replayed or not find_period(game, known.values)
+        if is_settled:
+            tidy(supply.folder, known)
+            return known.period
     if is_endless := not has_deadline and not fits(game, bounds):
         job.seconds = _MOMENT
     found = compute_until_proved(game, bounds[0], supply.folder, threads, job)

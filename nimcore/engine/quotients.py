@@ -135,9 +135,8 @@ def quick_quotient(game: Game, position: Position, stored: Quotient | None) -> Q
         with suppress(RulesAbsent):
             _recent.append(known := QuotientRun(game, Job(), QUICK_STEPS).extend(last, known))
     if known and known is not stored and known.is_stalled and known.upto >= _MANY_HEAPS:
-        return replace(
-            known, is_stalled=False
-        )  # `compute` has a larger budget, and may get further.
+        # `compute` has a larger budget, and may get further.
+        return replace(known, is_stalled=False)
     return known
 
 
@@ -203,9 +202,8 @@ class QuotientRun:
         own = np.concatenate([classes[:1], classes[1 + self._piles :]])
         if period := find_level_period(self._rules, own):
             own = own[: self._rules.proof_length(period.preperiod, period.period)]
-        return Quotient(self.game, MisereClass(products, losing), own, period).marked(
-            self._is_checked
-        )
+        found = Quotient(self.game, MisereClass(products, losing), own, period)
+        return found.marked(self._is_checked)
 
     def pile_classes(self) -> list[int]:
         """The classes of the Nim piles from 0 on."""

@@ -10,7 +10,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
@@ -36,7 +36,9 @@ def rehearsing(rehearsals: Sequence[Rehearsal], processes: int) -> Iterator[Call
 
         def wait(job: Job) -> None:
             for number, worker in enumerate(workers):
-                while not _has_ended(worker):
+                while worker.poll() is None:
+                    with suppress(subprocess.TimeoutExpired):
+                        worker.wait(_POLL_SECONDS)
                     job.report(len(list(folder.glob("*.done"))), len(rehearsals))
                 if worker.returncode:
                     said = (folder / f"{number}.log").read_text(errors="replace").splitlines()
@@ -62,14 +64,6 @@ def _worker(folder: Path, number: int) -> Iterator[subprocess.Popen[bytes]]:
     finally:
         worker.kill()
         worker.wait()
-
-
-def _has_ended(worker: subprocess.Popen[bytes]) -> bool:
-    try:
-        worker.wait(_POLL_SECONDS)
-    except subprocess.TimeoutExpired:
-        return False
-    return True
 
 
 def _work(folder: Path) -> None:

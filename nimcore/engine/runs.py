@@ -172,9 +172,6 @@ class Run:
             if needed is None:
                 raise
             room = _empty(min(wanted, needed + needed // 4), item_size)
-        self._move_to(room)
-
-    def _move_to(self, room: Values) -> None:
         _copy(self.values, room)
         self._room = room
 

@@ -1,6 +1,7 @@
 """Proving the period of a table by the theorem of its family."""
 
 from bisect import bisect_right
+from itertools import chain
 
 from nimcore.base.arrays import Values
 from nimcore.games import Game
@@ -41,13 +42,10 @@ def find_common_period(game: Game, values: Values) -> Period | None:
     earlier = earlier_occurrence(values, start) if 0 < start < len(values) else None
     if earlier is None:
         return None
-    period = least_period(values[earlier:], start - earlier)
-    found = Period(least_preperiod(values, period), period)
-    if is_long_enough(game, len(values), found):
-        return found
+    first = least_period(values[earlier:], start - earlier)
     # For a repeating code, so few values may follow `start` that they also occur earlier by
     # chance. Longer and longer tails are then tried.
-    for period in nearest_recurrences(values, len(values) - start):
+    for period in chain([first], nearest_recurrences(values, len(values) - start)):
         found = Period(least_preperiod(values, period), period)
         if is_long_enough(game, len(values), found):
             return found

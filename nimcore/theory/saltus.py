@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache, singledispatch
 
 import numpy as np
@@ -30,14 +31,13 @@ Digits = tuple[int, ...]
 def find_saltus(game: Game, values: Values) -> Period | None:
     """The period with a saltus that `values` show, if the family's theorem proves it."""
     count = _FIRST_PREFIX
-    while (found := _prove(game, values[:count])) is None and count < len(values):
+    while True:
+        candidate = apparent_saltus(values[:count])
+        if candidate and _proves_saltus(game, values[:count], candidate):
+            return candidate
+        if count >= len(values):
+            return None
         count *= 8
-    return found
-
-
-def _prove(game: Game, values: Values) -> Period | None:
-    candidate = apparent_saltus(values)
-    return candidate if candidate and _proves_saltus(game, values, candidate) else None
 
 
 def apparent_saltus(values: Values) -> Period | None:
@@ -93,42 +93,40 @@ def code_proves_saltus(prefix: Digits, cycle: Digits, values: Values, candidate:
         test = _CodeTest(prefix, cycle, candidate, least_block << doubling, tuple(start), spread)
         if test.length > len(values) or test.steps > MAX_STEPS:
             return False
-        if _passes(test.key):
+        if _passes(test):
             return True
     return False
 
 
 @lru_cache(maxsize=64)
-def _passes(key: tuple[Digits, Digits, Period, int, tuple[int, ...], int]) -> bool:
+def _passes(test: "_CodeTest") -> bool:
     """Run the test. Its result is cached, since a growing table offers one candidate many times."""
-    test = _CodeTest(*key)
     values = test.continued()
     return test.no_option_ties(values) and test.lower_values_are_options(values)
 
 
+@dataclass(unsafe_hash=True)
 class _CodeTest:
     """The test that proves a saltus for a hexadecimal or repeating code.
 
     In the letters of docs/games.md, `block` is M, `stride` P, `rise` S, `floor` L and `first` N.
     """
 
-    def __init__(
-        self,
-        prefix: Digits,
-        cycle: Digits,
-        candidate: Period,
-        block: int,
-        start: tuple[int, ...],
-        spread: int,
-    ) -> None:
-        self.key = prefix, cycle, candidate, block, start, spread
-        self.prefix, self.cycle, self.candidate, self.block = prefix, cycle, candidate, block
-        self.start, self.regular = start, max(candidate.preperiod, 1)
-        period, saltus = candidate.period, candidate.saltus
+    prefix: Digits
+    cycle: Digits
+    candidate: Period
+    block: int
+    start: tuple[int, ...]
+    spread: int
+
+    def __post_init__(self) -> None:
+        prefix, cycle, block = self.prefix, self.cycle, self.block
+        period, saltus = self.candidate.period, self.candidate.saltus
+        self.regular = max(self.candidate.preperiod, 1)
         self.stride = math.lcm(period * block // math.gcd(saltus, block), len(cycle) or 1)
         self.rise = self.stride // period * saltus
-        self.floor = (max(start[: self.regular]) | block - 1) + 1
-        self.longest_tying_take = spread // saltus
+        self.floor = (max(self.start[: self.regular]) | block - 1) + 1
+        self.longest_tying_take = self.spread // saltus
         self.first = 3 * self.regular + 7 * self.stride + len(prefix)
         self.first += self.floor * period // saltus
         self.length = self.first + 2 * self.stride

@@ -57,17 +57,21 @@ def histogram_by_parity(values: Values, start: int = 1, earlier: Values | None =
     return counts
 
 
+def walsh_hadamard(counts: Values) -> Values:
+    """Cell m adds up the 2^k `counts`, each negated if its index has an odd number of m's bits."""
+    for _ in range((len(counts) // 2).bit_length()):
+        even, odd = counts[::2], counts[1::2]
+        counts = np.concatenate((even + odd, even - odd))
+    return counts
+
+
 def sparsest(counts: Values, splits: Sequence[int]) -> tuple[SparseSpace, int]:
     """The best space for a `histogram_by_parity`, and how many heaps are rare in it.
 
     A Walsh-Hadamard transform gives rare minus common heaps for every mask at once.
     """
     split = splits[0] if splits else 0
-    sums = (counts[:, ::-1] if split & 1 else counts).ravel()
-    half = len(sums) // 2
-    for _ in range(half.bit_length()):
-        even, odd = sums[::2], sums[1::2]
-        sums = np.concatenate((even + odd, even - odd))
+    sums = walsh_hadamard((counts[:, ::-1] if split & 1 else counts).ravel())
     # The odd indices of `sums` are the masks with `by_parity`. A step of 2 skips them, since parity
     # helps only if the amounts that splits take are all odd or all even.
     step = 1 if len({place & 1 for place in splits}) == 1 else 2

@@ -72,10 +72,8 @@ def _moore(rules: Moore, is_misere: bool) -> Theorem | None:
             can_add = lack <= is_lowered.sum(axis=0)
             adds = is_lowered & (is_lowered.cumsum(axis=0) <= lack * can_add)
             drops = is_one & (is_one.cumsum(axis=0) <= excess * ~can_add)
-            piles = (
-                np.where(drops, piles >> bit << bit, piles)
-                ^ (adds | drops).astype(piles.dtype) << bit
-            )
+            flips = (adds | drops).astype(piles.dtype) << bit
+            piles = np.where(drops, piles >> bit << bit, piles) ^ flips
             is_lowered |= drops
         return AnswerBlock(np.asarray(is_lowered.any(axis=0)), None, piles.T if moves else None)
 

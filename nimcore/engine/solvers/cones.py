@@ -15,7 +15,6 @@ from nimcore.engine.solvers.sequences import SubtractionSolver
 from nimcore.errors import TooLarge
 from nimcore.games.families.vectors import VectorGame
 from nimcore.games.families.wythoff import Wythoff
-from nimcore.games.piles import Vector
 from nimcore.games.value_kinds import OUTCOME
 from nimcore.kernels.grids.plans import Plan, Region, quick_order
 from nimcore.kernels.runtime.method import CellOrder, Method
@@ -110,15 +109,12 @@ class ConeSolver(Solver):
                 f"{MAX_CONES:,} ways.",
                 "Give fewer bounds.",
             )
-        region = Region(bounds, cones, self._weights(), range(len(bounds)))
+        weights = getattr(self.rules, "weights", None)  # Only a vector game may have them.
+        region = Region(bounds, cones, weights, range(len(bounds)))
         # Losses are listed as they are found, so their axes keep the order of the piles.
         if not is_outcomes:
-            axes = quick_order(bounds, self._largest(region))
-            region = Region(bounds, cones, self._weights(), axes)
+            region = Region(bounds, cones, weights, quick_order(bounds, self._largest(region)))
         return Plan(region, is_outcomes, self.game.is_misere)
-
-    def _weights(self) -> Vector | None:
-        return None
 
     def _largest(self, region: Region) -> int:
         return region.largest
@@ -139,9 +135,6 @@ class NimSolver(ConeSolver, SubtractionSolver):
 
 class VectorSolver(ConeSolver):
     rules: VectorGame
-
-    def _weights(self) -> Vector | None:
-        return self.rules.weights
 
     def losses(self, bounds: tuple[int, ...], job: Job) -> Iterator[Values] | None:
         is_wythoff = (self.rules.rays, self.rules.steps) == (Wythoff.rays, Wythoff.steps)

@@ -59,10 +59,8 @@ class RaceSolver(Solver):
 
         check_fits(self.game, rules.table_bounds(()), self.cell_bytes)
         limit = rules.limit if rules.pair else min(rules.limit, rules.target)
-        forbid, pair = (
-            rules.forbid.runs if rules.forbid else (),
-            min(rules.pair or 0, PAST_ANY_TABLE),
-        )
+        forbid = rules.forbid.runs if rules.forbid else ()
+        pair = min(rules.pair or 0, PAST_ANY_TABLE)
         whole = race_grid(rules.target, limit, forbid, pair, self.game.is_misere, job)
         held = (whole if bounds[1:] else whole[:, 0])[tuple(slice(bound + 1) for bound in bounds)]
         missing = [(0, last + 1 - length) for last, length in zip(bounds, held.shape, strict=True)]

@@ -103,14 +103,12 @@ def _loops(
     shapes = {} if outer else {"part0": whole}
     adds = is_sum and ending is None
     shapes |= {"one,other": "known[one] ^ known[other]"} if adds else {f"{','.join(parts)},": whole}
-    bodies = []
+    bodies, guard = [], _ONLY_POSITIONS if has_gaps else ""
     for names, value in shapes.items():
         negative = " or ".join(f"{name} < 0" for name in names.split(",") if name)
         words = {"names": names, "negative": negative, "value": value, "ending": ending}
         for body in [_WITH_BITS, _WITH_SET + _MEX] if ending is None else [_OUTCOME]:
-            bodies.append(
-                (_ONLY_POSITIONS + body if has_gaps else body).format(given=given, **words)
-            )
+            bodies.append((guard + body).format(given=given, **words))
     if adds:
         bodies.append(_ANY_HEAPS + _MEX)
     loops = []
@@ -124,10 +122,8 @@ def _loops(
 class PythonRules(RulesMethod):
     def __init__(self, game: Game, layout: CellOrder | None, job: Job) -> None:
         super().__init__(game, layout, job)
-        axes, ending = (
-            layout.axes if layout else (0,),
-            int(game.is_misere) if self.is_outcome else None,
-        )
+        axes = layout.axes if layout else (0,)
+        ending = int(game.is_misere) if self.is_outcome else None
         self._loops = _loops(self.rules.is_sum, axes, ending, self.rules.has_gaps)
         self._outer = layout.shape[:-1] if layout else ()
         self._width = layout.shape[-1] if layout and self._outer else 1 << 62
@@ -139,9 +135,9 @@ class PythonRules(RulesMethod):
         while self._count < start:
             _, row, first, last = self._row(self._count, start)
             cells = values[self._count :][: last - first].tolist()
-            row[first:last] = (
-                [cell - 1 if cell else None for cell in cells] if self.offset else cells
-            )
+            if self.offset:
+                cells = [cell - 1 if cell else None for cell in cells]
+            row[first:last] = cells
             self._count += last - first
         methods = self.rules.options, getattr(self.rules, "is_position", None)
         widest = np.iinfo(values.dtype).max - self.offset
