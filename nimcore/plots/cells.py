@@ -1,6 +1,7 @@
 """Pictures with a coloured cell for each position: a folded sequence, and two piles."""
 
 import math
+from functools import partial
 
 import numpy as np
 from matplotlib import colormaps
@@ -66,14 +67,10 @@ def _likely_width(table: Table, heaps: range) -> tuple[int, str]:
     values = table[max(heaps.start, heaps.stop - _MOST_STUDIED) : heaps.stop]
     if apparent := apparent_period(values):
         return apparent.period, ", an apparent period (not proved)"
-    if (near := near_shifts(values)) and near[0].agreement > _nearly(values):
+    # An agreement shows as stripes once it is a tenth of the way from chance to 1.
+    if (near := near_shifts(values)) and near[0].agreement > 0.1 + 0.9 * chance_agreement(values):
         return near[0].period, ", a shift that nearly repeats"
     return math.isqrt(len(heaps) - 1) + 1, ""
-
-
-def _nearly(values: Values) -> float:
-    """Return the least agreement that shows as stripes: a tenth of the way from chance to 1."""
-    return 0.1 + 0.9 * chance_agreement(values)
 
 
 def draw_grid(figure: Figure, table: Table, firsts: tuple[int, int]) -> None:
@@ -140,18 +137,11 @@ def _cells(
     )
     is_written = height <= _WRITTEN_ROWS and width <= _WRITTEN_COLUMNS and is_whole
     if is_written:
+        write = partial(axes.text, size=7, ha="center", va="center_baseline")
         for row, column in np.argwhere(~np.ma.getmaskarray(cells)):
             value = cells[row, column]
             colour = "black" if scale(value) > 0.55 else "white"
-            axes.text(
-                left + column,
-                low + row,
-                str(value),
-                color=colour,
-                size=7,
-                ha="center",
-                va="center_baseline",
-            )
+            write(left + column, low + row, str(value), color=colour)
     return is_written
 
 

@@ -24,11 +24,8 @@ _COLOURS = ListedColormap(colormaps["magma_r"](np.linspace(0.14, 1, 256)))
 def draw_values(figure: Figure, table: Table, heaps: range) -> None:
     """Where the period begins too early to be seen, a second panel shows the start."""
     period, panels = table.period, [heaps]
-    if (
-        period
-        and not heaps.start
-        and 20 * (early := period.preperiod + 3 * period.period) < heaps[-1]
-    ):
+    early = period.preperiod + 3 * period.period if period else heaps[-1]
+    if not heaps.start and 20 * early < heaps[-1]:
         panels.append(range(early + 1))
         figure.set_figheight(8)
     origin, less = origin_of(heaps)
@@ -91,14 +88,8 @@ def _mark(axes: Axes, period: Period, is_named: bool) -> None:
     limits, start = axes.get_xlim(), period.preperiod
     saltus = f", saltus {period.saltus:,}" if period.saltus else ""
     axes.axvline(start, color=PERIOD, linewidth=1.4, dashes=(4, 3), label=f"preperiod {start:,}")
-    axes.axvspan(
-        start,
-        start + period.period,
-        color=PERIOD,
-        alpha=0.17,
-        linewidth=0,
-        label=f"period {period.period:,}{saltus}",
-    )
+    label = f"period {period.period:,}{saltus}"
+    axes.axvspan(start, start + period.period, color=PERIOD, alpha=0.17, linewidth=0, label=label)
     axes.set_xlim(limits)
     if is_named:
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderpad=0)

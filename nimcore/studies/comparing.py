@@ -78,9 +78,8 @@ class Comparison(Displayed):
         if self.reading or isinstance(self.first, tuple) or isinstance(self.upto, tuple):
             how = f" {self.other} is read as {self.reading}." if self.reading else ""
             if self.equal:
-                return (
-                    f"{both} agree on {self.compared:,} positions, up to {_text(self.upto)}.{how}"
-                )
+                extent = f"{self.compared:,} positions, up to {_text(self.upto)}"
+                return f"{both} agree on {extent}.{how}"
             if self.reading in LISTS:
                 ours, theirs = ("a win", "a loss") if self.value else ("a loss", "a win")
             where = _text(self.first_difference)
@@ -290,22 +289,16 @@ def _placings(listing: ListedValues) -> list[ListedValues]:
 
 
 def _compared(ours: _Values, name: str, pieces: Pieces, first: int, upto: int) -> Comparison:
-    same, count = Comparison(ours.game.spec, name, True, None, None, None, None, first, upto), 0
+    spec, count = ours.game.spec, 0
     for heaps, theirs in pieces():
         values = ours.at(heaps)
         if len(differences := np.flatnonzero(values != theirs)):
             at = int(differences[0])
             value, other_value = (None if v[at] == ABSENT else int(v[at]) for v in (values, theirs))
-            return replace(
-                same,
-                equal=False,
-                first_difference=int(heaps[at]),
-                value=value,
-                other_value=other_value,
-                compared=count + at + 1,
-            )
+            difference = int(heaps[at]), value, other_value
+            return Comparison(spec, name, False, *difference, None, first, upto, count + at + 1)
         count += len(heaps)
-    return replace(same, compared=count)
+    return Comparison(spec, name, True, None, None, None, None, first, upto, count)
 
 
 def _with_shift(ours: _Values, pieces: Pieces, found: Comparison, count: int) -> Comparison:

@@ -1,6 +1,9 @@
 """Counting over heaps 1 to `upto` of a table, in pieces, so that any length fits in memory."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +29,14 @@ class Counts:
     space: SparseSpace | None = None
     rare: int | None = None
     last_rare: int | None = None
+
+    def figures(self) -> dict[str, Any]:
+        """The fields of `SequenceFigures` that these counts give."""
+        found: dict[str, Any] = {"max": self.max, "max_at": self.max_at}
+        if self.space:
+            found |= {"mask": self.space.mask, "by_parity": self.space.by_parity}
+            found |= {"rare": self.rare, "last_rare": self.last_rare}
+        return found
 
     def histogram(self, table: Table) -> list[int]:
         """How many heaps have each value from 0 to the largest."""
@@ -58,7 +69,9 @@ def count_table(table: Table, upto: int) -> Counts:
         return Counts(largest, largest_at, counts if largest < LARGEST_COUNTED else None)
     code = table.game.splitting_code
     space, rare = sparsest(counts, code.splits if code else ())
-    return Counts(largest, largest_at, counts, space, rare, _last_rare(table, upto, space, rare))
+    upto = min(upto, table.source.last_rare(space) or upto)
+    last_rare = last_found(table, upto, partial(rare_in, table, space)) if rare else None
+    return Counts(largest, largest_at, counts, space, rare, last_rare)
 
 
 def count_hunt(hunt: Hunt, upto: int) -> Counts:
@@ -90,10 +103,9 @@ def rare_in(table: Table, space: SparseSpace, first: int, values: Values) -> Val
     return found if table.invalid is None else found[values[found] != table.invalid]
 
 
-def _last_rare(table: Table, upto: int, space: SparseSpace, rare: int) -> int | None:
-    upto = min(upto, table.source.last_rare(space) or upto)
-    for first in reversed(range(0, upto + 1, PIECE) if rare else ()):
-        found = rare_in(table, space, first, table[first : min(first + PIECE, upto + 1)])
-        if len(found):
+def last_found(table: Table, upto: int, find: Callable[[int, Values], Values]) -> int | None:
+    """The last heap among the indices that `find` gives for a piece's first heap and values."""
+    for first in reversed(range(0, upto + 1, PIECE)):
+        if len(found := find(first, table[first : min(first + PIECE, upto + 1)])):
             return first + int(found[-1])
     return None

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from nimcore.theory.periods import Period, period_figures
+
 
 @dataclass(frozen=True)
 class SequenceFigures:
@@ -41,3 +43,9 @@ class GameRow(SequenceFigures):
         if self.upto is None:
             return "failed" if self.error else "unknown"
         return "proved" if self.proved else "open"
+
+
+def outcome_figures(period: Period | None) -> dict[str, Any]:
+    """The fields by which a row tells of a period of outcomes."""
+    figures = period_figures(period)
+    return {f"outcome_{name}": figures[name] for name in ("preperiod", "period")}

@@ -1,8 +1,7 @@
 """How far each game has come, from what a store holds of it or of a cousin. It needs no Numba."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -14,9 +13,9 @@ from nimcore.errors import StoreError
 from nimcore.games import Game
 from nimcore.storage.library import Library
 from nimcore.studies.counting import Counts, count_hunt, count_table
-from nimcore.studies.game_rows import GameRow
-from nimcore.theory.cousins import representative
-from nimcore.theory.periods import Period, marked
+from nimcore.studies.game_rows import GameRow, outcome_figures
+from nimcore.theory.cousins import cousin_classes, representative, shifted
+from nimcore.theory.periods import Period, marked, period_figures
 from nimcore.values.holdings import Holding
 from nimcore.values.hunts import Hunt
 from nimcore.values.sources import Source, take_in_order
@@ -70,7 +69,7 @@ class Known(NamedTuple):
         """The game's values, as far as they take no replay."""
         table = self.held.at_hand()[0]
         period = None if self.held.table().source.is_replayed else self.period
-        source = _Shifted(table.source, self.shift) if self.shift else table.source
+        source = _Shifted(table, self.shift) if self.shift else table.source
         return Table(self.game, source, period, invalid=table.invalid)
 
 
@@ -78,10 +77,7 @@ class Cousins:
     """The stored games, by the sequence that they share."""
 
     def __init__(self, stored: Iterable[Game]) -> None:
-        self._classes: dict[Game, dict[Game, int]] = defaultdict(dict)
-        for game in stored:
-            chosen, zeros = representative(game)
-            self._classes[chosen][game] = zeros
+        self._classes = cousin_classes(stored)
 
     def of(self, game: Game) -> dict[Game, int]:
         """The game and its stored cousins, each with how many more zeros `game` starts with."""
@@ -103,9 +99,8 @@ def best_known(game: Game, cousins: Cousins, library: Library) -> Known | None:
             continue
         proof = next((held for held in holdings if held.period), None)
         period = _period(proof.table(), shift) if proof else None
-        found.append(
-            Known(game, longest, shift, period, proof.period if proof and game.is_misere else None)
-        )
+        misere_period = proof.period if proof and game.is_misere else None
+        found.append(Known(game, longest, shift, period, misere_period))
         if cousin == game and proof:
             break
     if fault and not found:
@@ -134,21 +129,18 @@ def _figures(known: Known) -> Standing:
     figures: dict[str, Any] = {}
     facts = known.held.figures()
     if period and known.misere_period:
-        figures = {"outcome_preperiod": period.preperiod, "outcome_period": period.period}
-        period = known.misere_period
+        figures, period = outcome_figures(period), known.misere_period
     if game.value_kind.cell == "u":
         key = "counts", known.shift  # Cousins with one shift have the same values and splits.
         counts, zeros = stored.memo[key] = stored.memo.get(key) or _count(known)
-        figures |= {"max": counts.max, "max_at": counts.max_at, "zeros": zeros}
-        if (space := counts.space) and space.mask:
-            figures |= {"mask": space.mask, "by_parity": space.by_parity}
-            figures |= {"rare": counts.rare, "last_rare": counts.last_rare}
+        if counts.space and not counts.space.mask:
+            counts = replace(counts, space=None)
+        figures |= counts.figures() | {"zeros": zeros}
     return Standing(
         game.spec,
         known.upto,
-        proved=period is not None,
         checked=stored.checked and (period is None or period.checked),
-        **(vars(period) if period else {}),
+        **period_figures(period),
         **figures,
         seconds=facts.get("seconds"),
         rate=facts.get("rate"),
@@ -188,16 +180,14 @@ def _period(proof: Table, shift: int) -> Period | None:
 
 
 class _Shifted(Source):
-    """Another source's values, with `shift` more zeros in front, or fewer if that is negative."""
+    """A table's values, with `shift` more zeros in front, or fewer if that is negative."""
 
-    def __init__(self, source: Source, shift: int) -> None:
-        self.shape, self.dtype = (source.shape[0] + shift,), source.dtype
-        self._source, self._shift = source, shift
+    def __init__(self, table: Table, shift: int) -> None:
+        self.shape, self.dtype = (table.shape[0] + shift,), table.dtype
+        self._table, self._shift = table, shift
 
     def read(self, start: int, stop: int) -> Values:
-        first, end = max(start - self._shift, 0), stop - self._shift
-        values = self._source.read(first, end) if first < end else np.empty(0, self.dtype)
-        return np.concatenate([np.zeros(stop - start - len(values), self.dtype), values])
+        return shifted(self._table, range(start, stop), self._shift)
 
     def take(self, cells: tuple[Values, ...]) -> Values:
         return take_in_order(self.read, cells[0], self.dtype, PIECE)

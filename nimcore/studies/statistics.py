@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.base.displays import Displayed, html_table, html_text
+from nimcore.base.displays import Displayed, html_table, html_text, unchecked_mark, unchecked_note
 from nimcore.base.executors import Executor
 from nimcore.base.jobs import Job, Progress
 from nimcore.base.sizes import Size
@@ -16,12 +16,12 @@ from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.storage.folder import Location
-from nimcore.studies.counting import count_hunt, count_table
+from nimcore.studies.counting import count_hunt, count_table, last_found
 from nimcore.studies.depths import QUICK_SPLITS, witness_depth
 from nimcore.studies.game_rows import SequenceFigures
 from nimcore.theory.peaks import peaks_of
 from nimcore.values.hunts import Hunt
-from nimcore.values.tables import PIECE, Table
+from nimcore.values.tables import Table
 
 _PER_LINE = 8
 _MOST_LINES = 128
@@ -50,7 +50,7 @@ class Stats(SequenceFigures, Displayed):
     )
 
     def record(self, columns: Iterable[str] | None = None) -> dict[str, Any]:
-        return super().record(columns) | ({} if self.checked else {"checked": False})
+        return super().record(columns) | unchecked_mark(self.checked)
 
     def __str__(self) -> str:
         if self.max is None:
@@ -65,7 +65,7 @@ class Stats(SequenceFigures, Displayed):
         return figures + html_text("\n".join(_histogram(self.histogram)))
 
     def _heading(self) -> str:
-        return f"{self.game}, heaps 1 to {self.upto:,}{'' if self.checked else ' (unchecked)'}"
+        return f"{self.game}, heaps 1 to {self.upto:,}{unchecked_note(self.checked)}"
 
     def _figures(self) -> dict[str, str]:
         figures = {"largest value": f"{self.max:,}, first at heap {self.max_at:,}"}
@@ -136,25 +136,18 @@ def stats(
         counts = count_table(table, last)
         peaks = _peaks(table, counts.max_at or 0)
     histogram, space, code = counts.histogram(table), counts.space, game.splitting_code
-    found = None
+    figures = {"by_parity": False} | counts.figures()
     if space and code and code.splits and depth is not False:
         splits = None if depth else QUICK_SPLITS
         found = witness_depth(table, last, space, splits, Executor(threads), Job(progress))
-    zeros = histogram[0] if histogram else 0
+        figures |= {"depth": found.depth, "depth_at": found.at, "depth_upto": found.upto}
+    if histogram and histogram[0]:
+        figures["zeros"] = histogram[0]
+        figures["last_zero"] = last_found(table, last_zero, lambda _, v: np.flatnonzero(v == 0))
     return Stats(
-        game=game.spec,
-        upto=last,
-        max=counts.max,
-        max_at=counts.max_at,
-        zeros=zeros,
-        last_zero=_last_zero(table, last_zero) if zeros else None,
-        mask=space.mask if space else None,
-        by_parity=bool(space and space.by_parity),
-        rare=counts.rare,
-        last_rare=counts.last_rare,
-        depth=found.depth if found else None,
-        depth_at=found.at if found else None,
-        depth_upto=found.upto if found else None,
+        game.spec,
+        last,
+        **figures,
         histogram=histogram,
         checked=table.checked,
         peaks=None if peaks is None else peaks[peaks[:, 0] <= last][-_MOST_PEAKS:].tolist(),
@@ -167,11 +160,3 @@ def _peaks(table: Table, upto: int) -> Values | None:
         present = values if table.invalid is None else values * (values != table.invalid)
         peaks = peaks_of(present, first, peaks)[-_MOST_PEAKS:]
     return peaks
-
-
-def _last_zero(table: Table, upto: int) -> int:
-    for first in reversed(range(1, upto + 1, PIECE)):
-        (zeros,) = (table[first : min(first + PIECE, upto + 1)] == 0).nonzero()
-        if len(zeros):
-            return first + int(zeros[-1])
-    return 0

@@ -160,9 +160,8 @@ def block_figures(work: Work, block: Block, job: Job) -> BlockFigures:
     settled, is_outcomes = settle(work, block), bool(work.families[block.family].ending)
     quick = chosen(settled.sets, settled.is_quick)
     found = find_figures(quick, settled.periods, _heaps(work), SAMPLE_SIZE, is_outcomes)
-    return BlockFigures(
-        settled, *found, {row.game: row for row in slow_rows(work, block, settled, job)}
-    )
+    slow = {row.game: row for row in slow_rows(work, block, settled, job)}
+    return BlockFigures(settled, *found, slow)
 
 
 def rows_of(
@@ -179,12 +178,8 @@ def rows_of(
     for spec, given, has_figures, choice in compress(each, new.tolist()):
         members = tuple(dict.fromkeys(given))
         if not has_figures:
-            yield replace(
-                found.slow.get(spec) or slow[spec],
-                members=members,
-                largest=members[-1],
-                letters=choice,
-            )
+            row = found.slow.get(spec) or slow[spec]
+            yield replace(row, members=members, largest=members[-1], letters=choice)
             continue
         figures, sample = next(quick)
         period, outcome_period, preperiod, outcome_preperiod, upto, *counts = figures

@@ -4,11 +4,8 @@ A row depends on its game and the survey's bound alone: not on the store, on the
 its class, or on where and how fast it was computed.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
-
-import numpy as np
 
 from nimcore.base.jobs import Job
 from nimcore.engine.grids import grid_table
@@ -20,9 +17,11 @@ from nimcore.games import Game
 from nimcore.games.misere import can_be_solved, quotient_rules
 from nimcore.storage.table_files import proving_length
 from nimcore.studies.counting import count_table
+from nimcore.studies.game_rows import outcome_figures
 from nimcore.studies.outcomes import period_of_outcomes
 from nimcore.surveys.rows import Row, sample_heaps
-from nimcore.theory.cousins import cousin_classes, has_cousins, standard_form
+from nimcore.theory.cousins import has_cousins, shifted, standard_form
+from nimcore.theory.periods import period_figures
 from nimcore.theory.proofs import find_period, has_theorem
 from nimcore.values.tables import Table
 
@@ -41,10 +40,6 @@ class GameClass(NamedTuple):
         is_ours = isinstance(error, NimcoreError)
         message = str(error) if is_ours else f"{type(error).__name__}: {error}"
         return [Row(member.spec, error=" ".join(message.split())) for member in self.shifts]
-
-
-def classes_of(games: Iterable[Game]) -> list[GameClass]:
-    return [GameClass(*found) for found in cousin_classes(games).items()]
 
 
 def is_by_quotient(game: Game) -> bool:
@@ -71,13 +66,10 @@ def survey_class(games: GameClass, job: Job, upto: int, threads: int) -> list[Ro
 def _quotient_row(game: Game, upto: int, job: Job) -> Row:
     quotient = QuotientRun(game, job, _STEPS_PER_HEAP * max(upto, _FEWEST_HEAPS)).extend(upto)
     job.watch()  # This raises if the run was cancelled, and so stopped short.
-    period, outcomes = quotient.period, quotient.outcome_period
     return replace(
         _row(Table(game, quotient.outcomes().values)),
-        proved=quotient.proved,
-        **(vars(period) if period else {}),
-        outcome_preperiod=outcomes.preperiod if outcomes else None,
-        outcome_period=outcomes.period if outcomes else None,
+        **period_figures(quotient.period),
+        **outcome_figures(quotient.outcome_period),
         has_theorem=can_be_solved(game),
         order=quotient.order,
         losing=quotient.losing,
@@ -92,8 +84,7 @@ def _own_table(shared: Table, game: Game, shift: int, upto: int) -> Table:
     values, period = shared.values, shared.period
     if game != shared.game:
         needed = period and game.proof_length(period.preperiod + shift, period.period)
-        count = min(needed or upto + 1, upto + 1)
-        values = np.concatenate([np.zeros(shift, values.dtype), shared[:count]])[:count]
+        values = shifted(shared, range(min(needed or upto + 1, upto + 1)), shift)
         period = find_period(game, values)
     if period and not period.saltus:
         values = values[: proving_length(Table(game, values, kinds=shared.kinds), period)]
@@ -102,25 +93,16 @@ def _own_table(shared: Table, game: Game, shift: int, upto: int) -> Table:
 
 def _row(table: Table) -> Row:
     game, period = table.game, table.period
-    counts = count_table(table, table.upto)
-    space, outcomes = counts.space, period_of_outcomes(game, table.values, period)
     form = standard_form(game) if has_cousins(game) else None
     sample = table.values[sample_heaps(table.upto)].tolist()
     return Row(
         game.spec,
-        proved=period is not None,
-        **(vars(period) if period else {}),
-        upto=table.upto,
-        max=counts.max,
-        max_at=counts.max_at,
-        mask=space.mask if space else None,
-        by_parity=space.by_parity if space else None,
-        rare=counts.rare,
-        last_rare=counts.last_rare,
+        table.upto,
+        **period_figures(period),
+        **count_table(table, table.upto).figures(),
+        **outcome_figures(period_of_outcomes(game, table.values, period)),
         standard=form.standard if form else None,
         shift=form.shift if form else None,
-        outcome_preperiod=outcomes.preperiod if outcomes else None,
-        outcome_period=outcomes.period if outcomes else None,
         has_theorem=has_theorem(game),
         sample=tuple(None if value == table.invalid else value for value in sample),
     )

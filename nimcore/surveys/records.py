@@ -82,11 +82,9 @@ def record_of(row: Row) -> Record:
     if row.error or row.largest is None:
         raise NimcoreError(f"{row.game} failed: {row.error}")
     values = row.period, row.game if row.period else None
-    # In misère play the values are outcomes.
-    period = row.outcome_period or row.period
-    return Record(
-        row.largest, 1, *values, period, row.game if period else None, int(not row.proved)
-    )
+    period = row.outcome_period or row.period  # In misère play the values are outcomes.
+    outcomes = period, row.game if period else None
+    return Record(row.largest, 1, *values, *outcomes, int(not row.proved))
 
 
 def block_records(work: Work, block: Block, job: Job) -> list[Record]:

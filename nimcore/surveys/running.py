@@ -10,13 +10,7 @@ from nimcore.base.executors import Executor
 from nimcore.base.jobs import Job, Progress, tell
 from nimcore.base.sizes import Size, positive
 from nimcore.engine.patterns import MANY_SETS, Patterns, Selection
-from nimcore.engine.set_families import (
-    NamedSets,
-    SetFamily,
-    ending_of,
-    set_of,
-    small_set,
-)
+from nimcore.engine.set_families import NamedSets, SetFamily, ending_of, set_of, small_set
 from nimcore.engine.supply import last_heap
 from nimcore.errors import BadInput, TooLarge
 from nimcore.games import Game
@@ -24,11 +18,12 @@ from nimcore.games.custom import live_rules
 from nimcore.games.misere import normal_play
 from nimcore.storage.folder import Folder, Location
 from nimcore.surveys.blocks import Block, Work, block_figures, in_blocks, rows_of, with_set
-from nimcore.surveys.classes import GameClass, classes_of, is_by_quotient, survey_class
+from nimcore.surveys.classes import GameClass, is_by_quotient, survey_class
 from nimcore.surveys.journal import Journal
 from nimcore.surveys.records import Checkpoint, Record, Records, block_records, merge, record_of
 from nimcore.surveys.rows import Row, Survey, columns_with
 from nimcore.textfiles import File
+from nimcore.theory.cousins import cousin_classes
 from nimcore.theory.proofs import has_theorem
 
 DEFAULT_UPTO = 1 << 16
@@ -213,7 +208,7 @@ class Surveyor:
         return {spec: with_set(row, games[spec]) for spec, row in rows.items()}
 
     def _by_class(self, games: Iterable[Game]) -> Iterator[list[Row]]:
-        if not (classes := classes_of(games)):
+        if not (classes := [GameClass(*found) for found in cousin_classes(games).items()]):
             return
         executor = self._executor
         self._journal.add([])  # A store that cannot be written must fail before any work.
