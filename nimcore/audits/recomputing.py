@@ -1,22 +1,18 @@
 """Checking every value of a table by computing it again with the fast kernels."""
 
-import math
-from collections.abc import Iterator
-
 import numpy as np
 
-from nimcore.base.arrays import Values
 from nimcore.base.jobs import Job, OutOfTime
 from nimcore.engine.grids import KeptCells, grid_table, is_whole
 from nimcore.engine.limits import check_fits
 from nimcore.engine.quotients import table_quotient
 from nimcore.engine.runs import Run
+from nimcore.storage.envelope import checksum
 from nimcore.storage.file_sources import TABLE
 from nimcore.storage.folder import Folder
-from nimcore.storage.kinds_dataset import kinds_sha256
 from nimcore.storage.table_files import proving_length
 from nimcore.storage.work_files import Note
-from nimcore.values.tables import PIECE, Table
+from nimcore.values.tables import Table
 
 # Chances come from linear programs, whose last digits differ between machines.
 _TOLERANCE = 1e-7
@@ -39,7 +35,7 @@ def recompute(table: Table, folder: Folder, threads: int, job: Job, is_writer: b
         _compare(table, ours, range(len(table)))
         return table.size
     stop = proving_length(table, table.period) if table.period else len(table)
-    version = f"{table.sha256}{kinds_sha256(table.kinds.rows) if table.kinds else ''}"
+    version = f"{table.sha256}{checksum(table.kinds.rows) if table.kinds else ''}"
     note = Note(folder, folder.place(table), "recomputed", version)
     done = first = min(note.read() or 0, stop)
     run = Run.after(table.game, threads)
@@ -72,7 +68,7 @@ def difference(theirs: Table, ours: Table, rows: range, whose: str, shift: int =
     Along other axes, all that both have is compared. `shift` is added to the heap that is named.
     """
     rest = tuple(map(min, theirs.shape[1:], ours.shape[1:]))
-    pairs = zip(slabs(theirs, rows, rest), slabs(ours, rows, rest), strict=True)
+    pairs = zip(theirs.pieces(rows, rest), ours.pieces(rows, rest), strict=True)
     for (first, given), (_, kept) in pairs:
         differs = ~(abs(given - kept) <= _TOLERANCE) if given.dtype.kind == "f" else given != kept
         if (theirs.invalid, ours.invalid) != (None, None):
@@ -84,13 +80,6 @@ def difference(theirs: Table, ours: Table, rows: range, whose: str, shift: int =
             noun = "piles" if cell[1:] else "heap"
             return f"{noun} {place}: it has {given[cell]}, and {whose} {kept[cell]}"
     return None
-
-
-def slabs(table: Table, rows: range, rest: tuple[int, ...]) -> Iterator[tuple[int, Values]]:
-    """The cells of `rows`, cut to the shape `rest`, in pieces, each with its first row."""
-    step = max(PIECE // math.prod(rest), 1)
-    for first in rows[::step]:
-        yield first, table[slice(first, min(first + step, rows.stop)), *map(slice, rest)]
 
 
 def _compare(table: Table, ours: Table, rows: range) -> None:

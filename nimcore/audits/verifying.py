@@ -149,7 +149,7 @@ def _files(
         if isinstance(game, Path):
             yield game, None, False
             continue
-        own = [path for path in stored() if path.name.startswith(f"{file_stem(game)}.")]
+        own = [path for path in stored() if path.name.startswith(f"{file_stem(game.spec)}.")]
         if not own:
             raise NotKnown(
                 f"The store {folder.path} has no table, hunt or quotient of {game} to check. "

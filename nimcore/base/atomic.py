@@ -48,16 +48,17 @@ def replacing(path: Path, draft: Path) -> Iterator[BinaryIO]:
                 # Where a disk's locks do not work, a second writer may have taken the name.
                 if not os.path.samestat(os.fstat(file.fileno()), draft.stat()):
                     raise StoreError(f"Another program is writing {path}.", "Run again.")
-            put_in_place(draft, path)
+            _rename(draft, path)
+            _sync_folder(path.parent)
         finally:
             draft.unlink(missing_ok=True)
 
 
-def put_in_place(draft: Path, path: Path) -> None:
-    """Give a durable `draft` the name `path`."""
-    with reporting(f"write {path}"):
-        _rename(draft, path)
-    _sync_folder(path.parent)
+def discard(*paths: Path) -> None:
+    """Delete files that do no harm if they stay, so that a refusal is no error."""
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
 
 
 def write_pieces(file: BinaryIO, pieces: Iterable[memoryview]) -> None:

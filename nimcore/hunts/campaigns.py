@@ -128,7 +128,7 @@ class _CampaignRun:
         memory = None if executor.is_cluster else options.memory or usable_memory() // 2
         self._schedule = Schedule(known, options, job, memory, cores)
         self._rows: dict[Game, HuntRow] = {}
-        self._reached = {game: glance.heaps for game, (glance, _) in known.items()}
+        self._reached = {game: glance.bounds[0] + 1 for game, (glance, _) in known.items()}
         self._running: dict[str, tuple[int, Pace]] = {}  # The heaps and the pace of each turn.
 
     def finish(self) -> Campaign:

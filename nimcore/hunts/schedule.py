@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nimcore.base.jobs import Job
 from nimcore.games import Game
 from nimcore.hunts.options import Options
-from nimcore.storage.hunt_files import Glance
+from nimcore.values.holdings import Span
 from nimcore.values.hunts import Hunt, Needs
 
 # Each round's turns are four times as long as the last's: easy games end early, and the second
@@ -47,7 +47,7 @@ class Schedule:
 
     def __init__(
         self,
-        known: dict[Game, tuple[Glance, int]],
+        known: dict[Game, tuple[Span, int]],
         options: Options,
         job: Job,
         memory: int | None,

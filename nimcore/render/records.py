@@ -3,14 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nimcore.base.displays import unchecked_mark
 from nimcore.base.sizes import LARGEST_JSON_INTEGER as LARGEST_JSON_INTEGER
 from nimcore.theory.periods import Period, period_figures
-
-if TYPE_CHECKING:
-    from nimcore.values.holdings import Holding
 
 _LONG_NUMBER = re.compile(r"[0-9]{16}")
 
@@ -21,20 +18,9 @@ def to_json(result: Any) -> str:
     return json.dumps(_exact(result)) if _LONG_NUMBER.search(text) else text
 
 
-def period_record(spec: str, period: "Period | None") -> dict[str, Any]:
+def period_record(spec: str, period: Period | None) -> dict[str, Any]:
     mark = unchecked_mark(period is None or period.checked)
     return {"game": spec, **period_figures(period), **mark}
-
-
-def holding_record(held: "Holding") -> dict[str, Any]:
-    return {
-        "game": held.game.spec,
-        "upto": held.upto,
-        **period_record(held.game.spec, held.period),
-        "type": held.table().dtype.name,
-        "bytes": held.nbytes,
-        "checked": held.checked,
-    }
 
 
 def _exact(result: Any) -> Any:

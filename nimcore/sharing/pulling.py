@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nimcore.audits.auditor import Auditor
-from nimcore.audits.recomputing import slabs
 from nimcore.base.jobs import Job, Progress, tell
 from nimcore.base.sizes import seconds, sizes
 from nimcore.errors import BadInput, DamagedTable, NimcoreError, NotKnown, StoreError
@@ -177,5 +176,5 @@ def _is_part_of(offer: _Offer, own: Table) -> bool:
     if offer.sha256 == own.sha256:
         return True
     rows, *rest = (bound + 1 for bound in offer.span.bounds)
-    pieces = slabs(own, range(rows), tuple(rest))
+    pieces = own.pieces(range(rows), tuple(rest))
     return checksum_of(values.astype(offer.dtype) for _, values in pieces) == offer.sha256

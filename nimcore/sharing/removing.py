@@ -56,8 +56,8 @@ def _owners(folder: Folder, games: list[Game]) -> list[Path]:
     by_lock = {path.name: path for path in (*work_files(folder), *folder.files(), *hunts)}
     owners = []
     for game in games:
-        own = [path for name, path in by_lock.items() if name.startswith(f"{file_stem(game)}.")]
-        if not own:
+        start = f"{file_stem(game.spec)}."
+        if not (own := [path for name, path in by_lock.items() if name.startswith(start)]):
             raise NotKnown(f"The store {folder.path} has nothing of {game}. Nothing was removed.")
         owners += own
     return owners

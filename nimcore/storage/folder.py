@@ -97,7 +97,7 @@ class Folder:
     def axes_stored(self, game: Game) -> list[int]:
         """The number of axes of each of the game's tables."""
         names = (_TABLE_NAME.fullmatch(path.name) for path in self.files(TABLES))
-        stem = file_stem(game)
+        stem = file_stem(game.spec)
         return sorted(int(name["axes"]) for name in names if name and name["stem"] == stem)
 
     def games_by_heap(self, problem: Callable[[StoreError], object]) -> list[Game]:
@@ -232,16 +232,12 @@ def inventory(
             problem(error)
 
 
-def file_stem(game: Game) -> str:
-    return _stem(game.spec)
-
-
 @lru_cache(maxsize=1024)  # Hashing a name takes as long as a lookup.
 def _path(folder: Path, subfolder: str, spec: str, suffix: str, axes: int) -> Path:
-    return folder / subfolder / (_stem(spec) + suffix.format(axes))
+    return folder / subfolder / (file_stem(spec) + suffix.format(axes))
 
 
-def _stem(spec: str) -> str:
+def file_stem(spec: str) -> str:
     """A name that any disk takes. The hash keeps specs apart that read alike or are cut short."""
     readable = re.sub(r"[^a-z0-9.]+", "-", spec.lower())[:48].strip(".-")
     return f"{readable}-{hashlib.sha256(spec.encode()).hexdigest()[:16]}"

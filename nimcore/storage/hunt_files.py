@@ -1,12 +1,11 @@
 """A hunt's HDF5 file, in the store's folder `hunts`. docs/format.md is the specification."""
 
-import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +25,7 @@ from nimcore.storage.hunt_parts import (
     write_parts,
 )
 from nimcore.storage.images import Image
+from nimcore.storage.open_files import stamps
 from nimcore.theory.peaks import peaks_of
 from nimcore.values.holdings import Span
 from nimcore.values.hunts import Hunt, Landmark, Part, Search, Waypoint, can_hunt
@@ -65,47 +65,29 @@ def save_hunt(hunt: Hunt, path: Path, write: Callable[[Image], None], goes_on: b
 
 
 def hunt_span(contents: Contents) -> Span:
-    return Span((contents.numbers(["upto"])["upto"],), contents.period() is not None)
+    numbers = contents.numbers(["upto", "milliseconds"])
+    seconds = numbers.get("milliseconds", 0) / 1000
+    return Span((numbers["upto"],), contents.period() is not None, seconds)
+
+
+def glance_at_hunt(path: Path) -> Span:
+    """What a hunt's file says of it. Nothing is checked, so it serves only to plan work."""
+    with suppress(StoreError), HUNT.open(path, None) as contents:
+        return hunt_span(contents)
+    return Span((-1,), False)
 
 
 def read_hunt(path: Path, game: Game | None = None, is_glance: bool = False) -> Hunt:
     """The hunt at `path`, if it is whole and consistent. With `game`, it must be that game's."""
     tries = _TRIES
     while True:
-        version, tries = _version(path), tries - 1
+        version, tries = stamps([path]), tries - 1
         try:
             with HUNT.open(path, game) as contents:
                 return _read(contents, path).marked(contents.checked)
         except StoreError:
-            if not tries or _version(path) == version:
+            if not tries or stamps([path]) == version:
                 raise
-
-
-class Glance(NamedTuple):
-    """What a hunt's file says of it. Nothing is checked, so it serves only to plan work."""
-
-    heaps: int = 0
-    is_proved: bool = False
-    seconds: float = 0
-
-    def is_done(self, stop: int) -> bool:
-        return self.is_proved or self.heaps >= stop
-
-
-def glance_at_hunt(path: Path) -> Glance:
-    if os.path.exists(path):
-        with suppress(StoreError), HUNT.open(path, None) as contents:
-            numbers = contents.numbers(_NUMBERS)
-            seconds = numbers.get("milliseconds", 0) / 1000
-            return Glance(numbers["upto"] + 1, "period" in numbers, seconds)
-    return Glance()
-
-
-def _version(path: Path) -> tuple[int, int] | None:
-    with suppress(OSError):
-        status = os.stat(path)
-        return status.st_ino, status.st_mtime_ns
-    return None
 
 
 def _contents(hunt: Hunt) -> tuple[dict[str, Any], Datasets]:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from nimcore.base.arrays import Stack, Values
-from nimcore.base.atomic import replacing, reporting, write_pieces
+from nimcore.base.atomic import discard, replacing, reporting, write_pieces
 from nimcore.base.machine import disk_used, usable_cores
 from nimcore.errors import DamagedTable
 from nimcore.storage.envelope import checksum
@@ -175,13 +175,11 @@ def _batches(hunt: Hunt, known: dict[int, Part]) -> Iterator[tuple[list[Waypoint
 
 def remove_parts(path: Path, but: Iterable[Part] = ()) -> None:
     """Delete the hunt's other parts. One that resists is tried again at the next checkpoint."""
-    wanted = {_file(path, part) for part in but}
-    for file in {*parts_folder(path).glob("*.raw"), *parts_folder(path).glob("*.draft")} - wanted:
-        with suppress(OSError):
-            file.unlink()
+    folder, wanted = parts_folder(path), {_file(path, part) for part in but}
+    discard(*{*folder.glob("*.raw"), *folder.glob("*.draft")} - wanted)
     if not wanted:
         with suppress(OSError):
-            os.rmdir(parts_folder(path))
+            os.rmdir(folder)
 
 
 def _file(path: Path, part: Part) -> Path:

@@ -5,14 +5,10 @@ from typing import Any
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.storage.envelope import Contents
-from nimcore.storage.file_sources import TABLE, Checksums
+from nimcore.storage.envelope import Contents, checksum
+from nimcore.storage.file_sources import TABLE
 from nimcore.theory.kinds import KindValues
 from nimcore.values.tables import Table
-
-
-def kinds_sha256(rows: Values) -> str:
-    return Checksums.of([rows]).sha256
 
 
 def kinds_entries(table: Table) -> tuple[dict[str, Any], dict[str, Values]]:
@@ -22,7 +18,7 @@ def kinds_entries(table: Table) -> tuple[dict[str, Any], dict[str, Values]]:
     assert table.kinds is not None
     rows = table.kinds.rows
     rows = np.ascontiguousarray(rows, np.min_scalar_type(int(rows.max())))
-    facts = {"kinds": table.game.table_kinds, "kinds_sha256": kinds_sha256(rows)}
+    facts = {"kinds": table.game.table_kinds, "kinds_sha256": checksum(rows)}
     return facts, {"kinds": rows}
 
 
@@ -34,7 +30,7 @@ def read_kinds(contents: Contents, table: Table) -> KindValues | None:
     rows = contents.array("kinds")
     if rows.dtype.kind != "u" or rows.shape[:-1] != (len(game.table_kinds),) or table.ndim != 1:
         raise TABLE.damaged(table.path, "its dataset `kinds` has the wrong type or shape")
-    if kinds_sha256(rows) != contents.file.attrs.get("kinds_sha256"):
+    if checksum(rows) != contents.file.attrs.get("kinds_sha256"):
         raise TABLE.damaged(table.path, "the values of its kinds do not match their checksum")
     kinds = KindValues(game, rows)
     has_length = 0 < len(kinds) <= len(table) if table.period else len(kinds) == len(table)

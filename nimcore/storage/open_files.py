@@ -78,8 +78,8 @@ def current(
     except OSError:
         return read()  # Reading raises the error that says what is wrong.
     entry = _entries.get(key)
-    if entry is None or entry.stamp != now or (entry.damage and entry.parts != _stamps(parts())):
-        seen = _stamps(parts())
+    if entry is None or entry.stamp != now or (entry.damage and entry.parts != stamps(parts())):
+        seen = stamps(parts())
         try:
             entry = _Kept(now, read(), None, nbytes, seen)
         except DamagedTable as damage:  # The error is kept, since finding it may take long.
@@ -94,7 +94,8 @@ def current(
     return opened
 
 
-def _stamps(paths: Iterable[Path]) -> list[Stamp]:
+def stamps(paths: Iterable[Path]) -> list[Stamp]:
+    """The stamps of those files that exist."""
     found = []
     for path in paths:
         with suppress(OSError):

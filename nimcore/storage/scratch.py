@@ -5,12 +5,13 @@ import os
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.base.atomic import replacing, reporting, sync, write_pieces
+from nimcore.base.atomic import discard, replacing, reporting, sync, write_pieces
 from nimcore.storage.folder import Folder
 from nimcore.storage.images import raw_pieces
 
@@ -33,15 +34,12 @@ class Scratch:
         bounds: tuple[int, ...] = (),
     ) -> None:
         self._layout, self._bounds = layout, bounds
-        self._folder, self._table_file, self._start = folder, table_file, start
-        self._checkpoint = folder.work_file(table_file, "checkpoint")
-        self._item_size = self._count = self._crc = 0
+        self._table_file, self._start = table_file, start
+        self._work_file = partial(folder.work_file, table_file)
+        self._checkpoint = self._work_file("checkpoint")
+        self.count = 0  # So many values were recovered or saved.
+        self._item_size = self._crc = 0
         self.checked = True  # False if the recovered values rest on an unchecked file.
-
-    @property
-    def count(self) -> int:
-        """How many values were recovered or saved."""
-        return self._count
 
     def recover(self, accepts: Callable[[Values], bool] | None = None) -> Values | None:
         """What an earlier run saved, if it is whole and follows the published table."""
@@ -49,7 +47,7 @@ class Scratch:
             values = self._recover()
         if values is None or accepts is None or accepts(values):
             return values
-        self._item_size, self._count, self.checked = 0, 0, True
+        self._item_size, self.count, self.checked = 0, 0, True
         return None
 
     def _recover(self) -> Values | None:
@@ -64,12 +62,12 @@ class Scratch:
         except (FileNotFoundError, ValueError, KeyError, TypeError, OverflowError):
             return None
         self.checked = not saved.get("unchecked")
-        self._item_size, self._count, self._crc = item_size, count, crc
+        self._item_size, self.count, self._crc = item_size, count, crc
         return values
 
     def unsaved_bytes(self, values: Values) -> int:
         """How much `save` would write."""
-        saved = self._count if values.itemsize == self._item_size else 0
+        saved = self.count if values.itemsize == self._item_size else 0
         return max(len(values) - self._start - saved, 0) * values[:1].nbytes
 
     def save(self, values: Values, checked: bool = True) -> None:
@@ -77,7 +75,7 @@ class Scratch:
         if not self.unsaved_bytes(values):
             return
         size = values.itemsize
-        count, crc = (self._count, self._crc) if size == self._item_size else (0, self._seed(size))
+        count, crc = (self.count, self._crc) if size == self._item_size else (0, self._seed(size))
         fresh, raw = values[self._start + count :], self._raw(size)
         with reporting(f"write {raw}"):
             try:
@@ -97,14 +95,14 @@ class Scratch:
             if values.ndim > 1:
                 saved["row"] = values.shape[1:]
             file.write(json.dumps(saved if checked else saved | {"unchecked": 1}).encode())
-        self._item_size, self._count, self._crc = size, count, crc
-        self._remove([self._raw(other) for other in _ITEM_SIZES if other != size])
+        self._item_size, self.count, self._crc = size, count, crc
+        discard(*(self._raw(other) for other in _ITEM_SIZES if other != size))
 
     def files(self) -> list[Path]:
         return [self._checkpoint, *self._drafts(), *map(self._raw, _ITEM_SIZES)]
 
     def clear(self) -> None:
-        self._remove(self.files())
+        discard(*self.files())
 
     def clear_useless(self, holds: Callable[[tuple[int, ...]], bool] | None = None) -> None:
         """Remove what a killed run left, except values that go on from the published table.
@@ -116,7 +114,7 @@ class Scratch:
             saved = json.loads(self._checkpoint.read_bytes())
             is_done = holds and "bounds" in saved and holds(tuple(saved["bounds"]))
             if saved["start"] == self._start and not is_done:
-                self._remove(self._drafts())
+                discard(*self._drafts())
                 return
         self.clear()
 
@@ -125,21 +123,11 @@ class Scratch:
 
     def _seed(self, item_size: int) -> int:
         """Ties the checksum to this table and start, so that a stale scratch fails it."""
-        return zlib.crc32(
-            f"{self._table_file.name} {self._start} {item_size}{self._layout}".encode()
-        )
+        about = f"{self._table_file.name} {self._start} {item_size}{self._layout}"
+        return zlib.crc32(about.encode())
 
     def _raw(self, item_size: int) -> Path:
         return self._work_file(f"u{8 * item_size}")
-
-    def _work_file(self, suffix: str) -> Path:
-        return self._folder.work_file(self._table_file, suffix)
-
-    @staticmethod
-    def _remove(paths: list[Path]) -> None:
-        for path in paths:
-            with suppress(OSError):
-                path.unlink()
 
 
 def _crc(values: Values, crc: int) -> int:

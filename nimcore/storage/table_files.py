@@ -35,8 +35,10 @@ _worked_out: dict[tuple[Path, Stamp], Checksums] = {}
 
 
 def table_image(table: Table) -> Image:
-    slabs = _slabs(table, len(table))
-    values = Stack(slabs, slabs[0].rows * math.prod(table.shape[1:]), table.dtype, table.shape)
+    width = math.prod(table.shape[1:])
+    rows = max(PIECE // width, 1)
+    slabs = [_Slab(table, at, min(at + rows, len(table))) for at in range(0, len(table), rows)]
+    values = Stack(slabs, rows * width, table.dtype, table.shape)
     if isinstance(table.source, FileSource):
         checksums = table.source.checksums
     else:
@@ -89,7 +91,7 @@ def read_table(path: Path, game: Game | None = None, is_glance: bool = False) ->
             _check_period(table)
             if invalid is None and not is_glance and _has_unmarked_gap(table):
                 raise TABLE.damaged(path, "it has lost its attribute `invalid`")
-        if listed is not None and not _is_sealed(table, contents.sha256, listed):
+        elif not _is_sealed(table, contents.sha256, listed):
             raise TABLE.damaged(path, "its period or its shape does not match its checksum")
         return table
 
@@ -112,8 +114,8 @@ def check_table(table: Table) -> None:
         pieces = takewhile(lambda _: not is_stopped.is_set(), source.unchecked_pieces())
         digest = pool.submit(checksum_of, pieces)
         try:
-            for slab in _slabs(table, table.period.preperiod if table.period else len(table)):
-                np.asarray(slab)
+            for _ in table.pieces(range(table.period.preperiod if table.period else len(table))):
+                pass
             _check_period(table)
             if digest.result() != table.sha256:
                 raise source.fault()
@@ -140,22 +142,14 @@ def proving_length(table: Table, period: Period) -> int:
 
 @dataclass(frozen=True)
 class _Slab:
-    """So many `rows` along a table's first axis, which are read when NumPy asks for them."""
+    """A stretch of a table's first axis, which is read each time that NumPy asks for it."""
 
     table: Table
-    first: int
-    rows: int
+    start: int
+    stop: int
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Values:
-        return np.asarray(
-            self.table[self.first : min(self.first + self.rows, len(self.table))], dtype
-        )
-
-
-def _slabs(table: Table, stop: int) -> list[_Slab]:
-    """Slabs of about a million cells, which cover the table's first axis up to `stop`."""
-    rows = max(PIECE // math.prod(table.shape[1:]), 1)
-    return [_Slab(table, first, rows) for first in range(0, stop, rows)]
+        return np.asarray(self.table[self.start : self.stop], dtype)
 
 
 def _tag(sha256: str) -> np.uint32:
@@ -166,15 +160,8 @@ def _seal(table: Table, sha256: str, listed: Values) -> np.uint32:
     """The last of a file's checksums covers the others, and all that says what the values mean."""
     period = ",".join(map(str, vars(table.period).values())) if table.period else ""
     shape, invalid = ",".join(map(str, table.shape)), "" if table.invalid is None else table.invalid
-    facts = (
-        table.game.spec,
-        sha256,
-        table.dtype.name,
-        shape,
-        period,
-        invalid,
-        int(not table.checked),
-    )
+    is_unchecked = int(not table.checked)
+    facts = table.game.spec, sha256, table.dtype.name, shape, period, invalid, is_unchecked
     header = "".join(f"{fact}\n" for fact in facts).encode()
     return np.uint32(zlib.crc32(listed.astype("<u4").tobytes(), zlib.crc32(header)))
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nimcore.base.atomic import replacing, reporting
+from nimcore.base.atomic import discard, replacing, reporting
 from nimcore.base.jobs import tell_once
 from nimcore.errors import StoreError
 from nimcore.storage.file_kinds import TABLES
@@ -52,8 +52,7 @@ class Note:
             tell_once(f"This work must start again if it is stopped. {error}")
 
     def remove(self) -> None:
-        with suppress(OSError):
-            self._file.unlink()
+        discard(self._file)
 
     def _checksum(self, text: bytes) -> bytes:
         return hashlib.sha256(self._about + text).hexdigest().encode()
@@ -90,8 +89,7 @@ def sweep_one(folder: Folder, path: Path, files: Iterable[Path] = ()) -> None:
 
 def drop_lock(folder: Folder, path: Path) -> None:
     """Delete the lock of `path`, as its holder's last step. filelock then makes a waiter retry."""
-    with suppress(OSError):  # Windows cannot delete a file that is open.
-        folder.work_file(path, "lock").unlink()
+    discard(folder.work_file(path, "lock"))  # Windows cannot delete a file that is open.
 
 
 def _sweep(folder: Folder, path: Path, files: Iterable[Path]) -> None:
@@ -108,10 +106,7 @@ def _sweep(folder: Folder, path: Path, files: Iterable[Path]) -> None:
 
 def _listing(folder: Folder) -> list[Path]:
     with suppress(OSError):
-        work = folder.path / ".work"
-        return [
-            work / name for name in sorted(one.name for one in os.scandir(work) if not one.is_dir())
-        ]
+        return sorted(Path(one) for one in os.scandir(folder.path / ".work") if not one.is_dir())
     return []
 
 

@@ -88,10 +88,15 @@ class Span(NamedTuple):
 
     bounds: tuple[int, ...]
     proved: bool
+    seconds: float = 0  # The time that a hunt has taken. Only a glance at its file gives this.
 
     @classmethod
     def of(cls, held: Holding) -> "Span":
         return cls(held.bounds, held.period is not None)
+
+    def is_done(self, stop: int) -> bool:
+        """Whether it gives the first `stop` heaps."""
+        return self.proved or self.bounds[0] + 1 >= stop
 
     def includes(self, other: "Span") -> bool:
         return self.proved >= other.proved and all(map(int.__ge__, self.bounds, other.bounds))

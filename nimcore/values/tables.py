@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from nimcore.base.arrays import Values
-from nimcore.base.displays import Displayed
+from nimcore.base.displays import Displayed, unchecked_note
 from nimcore.base.sizes import size
 from nimcore.errors import BadInput, NotKnown, TooLarge
 from nimcore.games import Game
@@ -106,7 +106,7 @@ class Table(NDArrayOperatorsMixin, Displayed):
 
     @property
     def nbytes(self) -> int:
-        return math.prod(self.shape) * self.dtype.itemsize
+        return self.size * self.dtype.itemsize
 
     @property
     def size(self) -> int:
@@ -131,10 +131,14 @@ class Table(NDArrayOperatorsMixin, Displayed):
             return self.period is not None or bounds[0] <= self.bounds[0]
         return self.holds(bounds)
 
-    def pieces(self, heaps: range) -> Iterator[tuple[int, Values]]:
-        """Consecutive `heaps` in pieces that fit in memory: each one's first heap and values."""
-        for first in heaps[::PIECE]:
-            yield first, self[first : min(first + PIECE, heaps.stop)]
+    def pieces(self, heaps: range, rest: tuple[int, ...] = ()) -> Iterator[tuple[int, Values]]:
+        """Consecutive `heaps` in pieces that fit in memory: each one's first heap and values.
+
+        In a grid they are places along the first axis, and `rest` may cut the other axes short.
+        """
+        step = max(PIECE // math.prod(rest or self.shape[1:]), 1)
+        for first in heaps[::step]:
+            yield first, self[slice(first, min(first + step, heaps.stop)), *map(slice, rest)]
 
     def present(self, values: Values) -> Values:
         """`values`, without those that mark no position."""
@@ -166,7 +170,7 @@ class Table(NDArrayOperatorsMixin, Displayed):
             extent = f"positions up to {self.game.bounds_text(self.bounds)}"
         place = f" are in {self.path}" if self.path else ""
         proof = f"\nProved: {self.period}." if self.period else ""
-        return f"{self.game}: {extent}{place}{'' if self.checked else ' (unchecked)'}{proof}"
+        return f"{self.game}: {extent}{place}{unchecked_note(self.checked)}{proof}"
 
     def _repr_html_(self) -> str:
         # A shared notebook must not show the user's paths.

@@ -22,8 +22,8 @@ from nimcore.hunts import hunter, schedule
 from nimcore.hunts.options import read_options
 from nimcore.storage.file_kinds import HUNTS
 from nimcore.storage.folder import Folder
-from nimcore.storage.hunt_files import Glance
 from nimcore.storage.hunt_parts import bytes_on_disk
+from nimcore.values.holdings import Span
 from nimcore.values.hunts import Needs
 from tests.hunting.support import assert_is_right, find_hunt, slide_early
 
@@ -81,7 +81,7 @@ def test_each_run_takes_every_game_further(every_game_gets_a_turn):
 def played(spent, places, seconds):
     """The order of the turns and each game's time, by a clock that only turns move."""
     now, running, order, given = 0.0, [], [], Counter()
-    known = {nimcore.game(f"sub:{at + 1}"): (Glance(1, False, s), 0) for at, s in enumerate(spent)}
+    known = {nimcore.game(f"sub:{at + 1}"): (Span((0,), False, s), 0) for at, s in enumerate(spent)}
     options = read_options(None, 1, None, None, None, None)
     turns = schedule.Schedule(known, options, Job(time=seconds, clock=lambda: now), 10**9, places)
     while True:
@@ -137,7 +137,7 @@ def test_a_game_that_needs_more_than_its_share_gets_it_or_says_so(monkeypatch, c
 
 @pytest.mark.parametrize(("needed", "fits"), [(500_000, True), (650_000, False)])
 def test_disk_that_another_turn_only_reserves_is_waited_for(needed, fits):
-    known = {nimcore.game(spec): (Glance(1, False, 0), 100_000) for spec in OPEN[:2]}
+    known = {nimcore.game(spec): (Span((0,), False, 0), 100_000) for spec in OPEN[:2]}
     options = read_options(None, 1, None, None, None, None)._replace(disk=700_000)
     turns = schedule.Schedule(known, options, Job(), 10**9, 2)
     other, hungry = turns.take(2), turns.take(2)

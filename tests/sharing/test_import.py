@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import nimcore
-from nimcore.audits import recomputing
 from nimcore.storage.file_kinds import HUNTS
 from nimcore.storage.folder import Folder
 from nimcore.storage.scratch import Scratch
@@ -82,7 +81,7 @@ def test_piles_are_replaced_only_by_a_table_that_holds_them(store, sent):
 def test_two_that_disagree_name_the_first_heap(
     cli, store, sent, monkeypatch, spec, ours, theirs, place
 ):
-    monkeypatch.setattr(recomputing, "PIECE", 100)
+    monkeypatch.setattr("nimcore.values.tables.PIECE", 100)
     publish(store, spec, ours)
     before = contents(store)
     assert f"disagree at {place}" in cli("import", sent(spec, theirs), status=1).stderr

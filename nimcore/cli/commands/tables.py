@@ -14,10 +14,11 @@ from nimcore.base.sizes import sizes
 from nimcore.cli import exit_codes, options
 from nimcore.cli.output import emit, emit_rows, progress_bar
 from nimcore.errors import BadInput
-from nimcore.render.records import holding_record, period_record
+from nimcore.render.records import period_record
 
 HEADING = "Tables and periods"
 
+_COLUMNS = ("game", "upto", "proved", "preperiod", "period", "saltus", "type", "bytes")
 _VALUES_FORMATS = ("text", "json", "csv", "bfile", "npy", "parquet", "h5")
 _BINARY_FORMATS = ("npy", "parquet", "h5")
 
@@ -51,7 +52,14 @@ def compute_command(game: tuple[str, ...], upto: str, form: str, **given: Any) -
         table = nimcore.compute(rules, upto, progress=progress, **given)
     if not table.holds(rules.bounds(upto)):
         click.echo("Time ran out. Run again to go on.", err=True)
-    emit(form, holding_record(table) | {"path": str(table.path)}, str(table))
+    emit(form, _computed(table), str(table))
+
+
+def _computed(table: "nimcore.Table") -> dict[str, Any]:
+    from nimcore.values.holdings import described
+
+    record = described(table)
+    return {key: record[key] for key in (*_COLUMNS, "checked")} | {"path": str(table.path)}
 
 
 def _is_many(games: tuple[str, ...]) -> bool:
@@ -70,12 +78,11 @@ def _compute_many(games: tuple[str, ...], upto: str, form: str, given: dict[str,
     with progress_bar("compute", " games") as progress:
         job = Job(progress, given["time"])
         tables = complete_tables(wanted, upto, given["threads"], folder, job)
-        done = {table.game: holding_record(table) | {"path": str(table.path)} for table in tables}
+        done = {table.game: _computed(table) for table in tables}
     if left := len(wanted) - len(done):
         click.echo(f"Time ran out, with {left:,} tables to go. Run again to go on.", err=True)
-    columns = ["game", "upto", "proved", "preperiod", "period", "saltus", "type", "bytes"]
-    if not all(record["checked"] for record in done.values()):
-        columns.append("checked")
+    is_checked = all(record["checked"] for record in done.values())
+    columns = _COLUMNS if is_checked else (*_COLUMNS, "checked")
     emit_rows(form, columns, [done[game] for game in wanted if game in done])
 
 
