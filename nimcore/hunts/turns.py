@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from nimcore.base.executors import memory_share
+from nimcore.base.clusters import memory_share
 from nimcore.base.jobs import Job
 from nimcore.engine.limits import reporting_memory
 from nimcore.hunts.campaign_rows import HuntRow

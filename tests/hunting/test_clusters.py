@@ -13,7 +13,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import nimcore
-from nimcore.base import executors, jobs
+from nimcore.base import clusters, jobs
 from nimcore.storage.hunt_parts import bytes_on_disk
 from tests.faults.processes import PATIENCE
 from tests.hunting.support import assert_is_right, find_hunt
@@ -33,7 +33,7 @@ def client(tmp_path_factory):
 
 
 def running(client):
-    return sum(client.run(lambda: len(executors._running)).values())
+    return sum(client.run(lambda: len(clusters._running)).values())
 
 
 @pytest.mark.slow
@@ -55,7 +55,7 @@ def test_a_hunt_that_no_worker_can_hold_is_not_sent(client):
 @pytest.mark.slow
 def test_ctrl_c_reaches_the_worker_and_brings_its_work_home(client, caplog):
     def has_hunted():
-        return any(job._began for job in executors._running)
+        return any(job._began for job in clusters._running)
 
     def interrupt():
         limit = monotonic() + PATIENCE

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import socket
 
 import psutil
@@ -9,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import nimcore
-from nimcore.base import executors
+from nimcore.base import clusters
 
 GAMES = ["0.??", "subsets:1-7"]
 
@@ -65,12 +66,17 @@ def test_a_worker_killed_midway_changes_no_row(client, workers_store):
 
 
 def test_a_worker_of_another_version_is_not_trusted(client, monkeypatch):
-    monkeypatch.setattr(executors, "VERSION", "0.0.0")
+    monkeypatch.setattr(clusters, "VERSION", "0.0.0")
     assert "Install 0.0.0" in nimcore.survey("0.77", 200, client=client)[0].error
 
 
+def test_what_is_sent_by_name_is_where_every_version_looks_for_it():
+    for sent in clusters._Parcel, clusters._run, clusters._stop_tasks, clusters.memory_share:
+        assert b"nimcore.base.executors" in pickle.dumps(sent)
+
+
 def test_a_scheduler_that_is_not_there(cli, monkeypatch):
-    monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(clusters, "CONNECT_SECONDS", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
