@@ -13,32 +13,16 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from nimcore.errors import NimcoreError
+from nimcore.errors import BadInput, NimcoreError, NotKnown, TooLarge
 
 # Importing a module enters its routes in ROUTES.
-from nimcore.server import (  # noqa: F401
-    contents,
-    downloads,
-    many_positions,
-    openapi,
-    overviews,
-    positions,
-    values,
-)
+from nimcore.server import contents, downloads, openapi, overviews, positions, values  # noqa: F401
 from nimcore.server.catalog import Catalog
 from nimcore.server.lanes import Budget, Lanes, NeedsLane
 from nimcore.server.metrics import METRICS_MEDIA_TYPE
 from nimcore.server.queries import Query, read_body
 from nimcore.server.replays import Replays
-from nimcore.server.routes import (
-    CHANGING,
-    ROUTES,
-    error_reply,
-    json_reply,
-    reply,
-    route,
-    status_of,
-)
+from nimcore.server.routes import CHANGING, ROUTES, error_reply, json_reply, reply, route
 from nimcore.server.schemas import TEXT, content, fields, named
 from nimcore.storage.folder import Location
 from nimcore.values.advice import store_alias
@@ -51,6 +35,7 @@ _MEDIA_TYPES = {
     "js": "text/javascript",
     "svg": "image/svg+xml",
 }
+_STATUSES = (TooLarge, 413), (BadInput, 400), (NotKnown, 404)
 _HEALTH = named("Health", fields({"status": {"const": "ok"}, "version": TEXT}))
 _PAGE = files("nimcore.server") / "page"
 _PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
@@ -119,13 +104,12 @@ async def _answer(path: str, catalog: Catalog, lanes: Lanes, request: Request) -
             query.body = await read_body(request)
         while True:
             try:
-                return await (
-                    lanes.run_bulk(attempt, query.lane) if query.lane else lanes.run(attempt)
-                )
+                return await lanes.run(attempt, query.lane)
             except NeedsLane as need:
                 query.lane = need.lane
     except NimcoreError as error:
-        return error_reply(catalog.without_paths(str(error)), status_of(error))
+        status = next((code for kind, code in _STATUSES if isinstance(error, kind)), 500)
+        return error_reply(catalog.without_paths(str(error)), status)
     except ClientDisconnect:
         return error_reply("The body was cut short. Send it again.", 400)
 

@@ -61,10 +61,8 @@ class _Packed:
 
     def __init__(self, held: Holding) -> None:
         self._image = KINDS[held.noun].image(held)
-        self.length, self.version = (
-            self._image.length,
-            f"{VERSION}-{self._image.sha256}-{held.checked:d}",
-        )
+        self.length = self._image.length
+        self.version = f"{VERSION}-{self._image.sha256}-{held.checked:d}"
 
     def chunks(self, wanted: range) -> Iterator[bytes]:
         left = len(wanted)

@@ -5,6 +5,7 @@ that takes longer starts again in the lane for short work, and then in the lane 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from time import perf_counter, thread_time
 from typing import Literal, TypeAlias, TypeVar, get_args
 
@@ -56,40 +57,27 @@ class Budget(Job):
 class Lanes:
     def __init__(self) -> None:
         # Python's threads share one core, so more threads would only slow the event loop.
-        self._short, self._long = CapacityLimiter(1), CapacityLimiter(1)
-        self._named = {lane: CapacityLimiter(1) for lane in get_args(Lane)}
+        self._lanes = {lane: CapacityLimiter(1) for lane in ("short", "long", *get_args(Lane))}
 
-    async def run(self, work: Callable[[Budget], Result]) -> Result:
-        """Run work of unknown length."""
+    async def run(self, work: Callable[[Budget], Result], lane: Lane | None = None) -> Result:
+        """Run work of unknown length, or in a `lane` long work whose size has been checked."""
+        if lane:
+            seconds = limits.REPLAY_SECONDS if lane == "replay" else limits.BULK_SECONDS
+        else:
+            try:
+                return work(Budget(_LOOP_SECONDS, on_loop=True))
+            except OutOfTime:
+                seconds = limits.SECONDS
+            with suppress(OutOfTime):
+                return await self._in_lane(work, "short", _SHORT_SECONDS)
         try:
-            return work(Budget(_LOOP_SECONDS, on_loop=True))
+            return await self._in_lane(work, lane or "long", seconds)
         except OutOfTime:
-            pass
-        try:
-            return await _in_thread(work, _SHORT_SECONDS, self._short)
-        except OutOfTime:
-            pass
-        return await _to_the_limit(work, limits.SECONDS, self._long)
+            raise TooLarge(
+                f"That takes more than {seconds:g} s of work, the server's limit. Ask for fewer "
+                "moves or values, or use the `nimcore` command, which has no such limit."
+            ) from None
 
-    async def run_bulk(self, work: Callable[[Budget], Result], lane: Lane = "bulk") -> Result:
-        """Run work that is known to be long. The handler has already checked its size."""
-        seconds = limits.REPLAY_SECONDS if lane == "replay" else limits.BULK_SECONDS
-        return await _to_the_limit(work, seconds, self._named[lane])
-
-
-async def _in_thread(
-    work: Callable[[Budget], Result], seconds: float, lane: CapacityLimiter
-) -> Result:
-    return await to_thread.run_sync(lambda: work(Budget(seconds, on_loop=False)), limiter=lane)
-
-
-async def _to_the_limit(
-    work: Callable[[Budget], Result], seconds: float, lane: CapacityLimiter
-) -> Result:
-    try:
-        return await _in_thread(work, seconds, lane)
-    except OutOfTime:
-        raise TooLarge(
-            f"That takes more than {seconds:g} s of work, the server's limit. Ask for fewer "
-            "moves or values, or use the `nimcore` command, which has no such limit."
-        ) from None
+    async def _in_lane(self, work: Callable[[Budget], Result], lane: str, seconds: float) -> Result:
+        queue = self._lanes[lane]
+        return await to_thread.run_sync(lambda: work(Budget(seconds, on_loop=False)), limiter=queue)

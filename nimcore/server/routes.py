@@ -5,7 +5,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 from starlette.responses import Response
 
-from nimcore.errors import BadInput, NimcoreError, NotKnown, TooLarge
 from nimcore.render.records import to_json
 from nimcore.server import limits
 from nimcore.server.queries import Query
@@ -100,8 +99,3 @@ def json_reply(record: Any, cache: str, status: int = 200) -> Response:
 
 def error_reply(message: str, status: int) -> Response:
     return json_reply({"error": message}, "no-store", status)
-
-
-def status_of(error: NimcoreError) -> int:
-    kinds = ((TooLarge, 413), (BadInput, 400), (NotKnown, 404))
-    return next((status for kind, status in kinds if isinstance(error, kind)), 500)

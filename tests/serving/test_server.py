@@ -93,7 +93,7 @@ def test_slow_work_holds_up_no_quick_work():
         lanes = Lanes()
         waiting = [asyncio.create_task(lanes.run(slow)) for _ in range(50)]
         await asyncio.to_thread(started.wait)
-        assert await lanes.run(lambda budget: 1) == await lanes.run_bulk(lambda budget: 1)
+        assert await lanes.run(lambda budget: 1) == await lanes.run(lambda budget: 1, "bulk")
         assert not any(task.done() for task in waiting)
         release.set()
         assert all(await asyncio.gather(*waiting))
