@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from nimcore.audits.definitions import check_by_definition
+from nimcore.audits.definitions import NO_RULES, check_by_definition
 from nimcore.audits.hunts import check_sound_hunt
 from nimcore.audits.quotients import check_quotient, check_table_by
 from nimcore.audits.recomputing import recompute
@@ -24,7 +24,6 @@ from nimcore.values.tables import Table
 
 # Independent code gets this long for a table, unless the user gives a time.
 DEEP_SECONDS = 20.0
-_NO_RULES = "since the game's own rules were not given"
 
 
 class Audit(NamedTuple):
@@ -72,7 +71,7 @@ class Auditor:
         try:
             which, is_whole = self._by_kernels(table), True
         except RulesAbsent:
-            which, is_whole = "" if self.deep else f"no value was recomputed, {_NO_RULES}", False
+            which, is_whole = "" if self.deep else f"no value was recomputed, {NO_RULES}", False
         except OutOfTime:
             which, is_whole = "time ran out for the kernels, and the next check goes on", False
         except (TooLarge, OutOfMemory) as refusal:
@@ -108,10 +107,8 @@ class Auditor:
         return None
 
     def _hunt(self, hunt: Hunt) -> Audit:
-        summary, job = (
-            "a hunt; it matches its checksum and is consistent",
-            Job(self.progress, self.time),
-        )
+        summary = "a hunt; it matches its checksum and is consistent"
+        job = Job(self.progress, self.time)
         found = check_sound_hunt(
             hunt, summary, self.by_rules, self.executor, job, self.seed, self.folder
         )
@@ -125,6 +122,6 @@ class Auditor:
         try:
             check_quotient(quotient, Job(self.progress))
         except RulesAbsent:
-            return Audit(f"{summary}; no outcome was checked, {_NO_RULES}", count)
+            return Audit(f"{summary}; no outcome was checked, {NO_RULES}", count)
         summary += "; the rules prove its outcome for every sum of its heaps"
         return Audit(summary, count, count, is_whole=True)

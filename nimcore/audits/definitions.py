@@ -7,7 +7,6 @@ right, by induction from the end of play.
 import random
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,23 +21,16 @@ from nimcore.values.tables import Table
 
 # This share of the time goes to the first values, and the rest to the sample.
 _SHARE_IN_ORDER = 0.75
-
-
-class Coverage(NamedTuple):
-    """How many values were checked, and in words which."""
-
-    recomputed: int
-    summary: str
+NO_RULES = "since the game's own rules were not given"
 
 
 def check_by_definition(
-    table: Table,
-    seconds: float,
-    seed: int,
-    threads: int,
-    progress: Progress | None,
-) -> Coverage:
-    """Check the table for about `seconds`, and raise `DamagedTable` at the first wrong value."""
+    table: Table, seconds: float, seed: int, threads: int, progress: Progress | None
+) -> tuple[int, str]:
+    """Check the table for about `seconds`, and raise `DamagedTable` at the first wrong value.
+
+    Returns how many values were checked, and in words which.
+    """
     job = Job(progress, _SHARE_IN_ORDER * seconds)
     is_compiled, plain = has_cuts(table), KindsChecker if table.game.table_kinds else CellChecker
     checker = HeapChecker(table) if is_compiled else plain(table, lambda: job.watch())
@@ -66,8 +58,8 @@ def check_by_definition(
                 sampled += 1
                 job.watch()
     except RulesAbsent:
-        return Coverage(0, "no value was recomputed, since the game's own rules were not given")
-    return Coverage(done + sampled, _summary(table, done, sampled, checker.reach, seed))
+        return 0, f"no value was recomputed, {NO_RULES}"
+    return done + sampled, _summary(table, done, sampled, checker.reach, seed)
 
 
 def _sample(cells: range, seed: int) -> Iterator[int]:

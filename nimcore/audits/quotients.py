@@ -132,10 +132,8 @@ class _QuotientChecker:
     def _option_classes(self, heap: int) -> Values:
         """For each class, whether a move from `heap` leaves it."""
         classes, found = self._classes, np.zeros(len(self._products), np.bool_)
-        if not self._rules.has_cuts:
-            listed = self._rules.heap_options(heap)
-        else:
-            listed = self._mark_cuts(heap, found)
+        rules = self._rules
+        listed = self._mark_cuts(heap, found) if rules.has_cuts else rules.heap_options(heap)
         for parts in listed:
             found[reduce(self._products.item, map(classes.item, parts), 0)] = True
         return found

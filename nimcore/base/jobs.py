@@ -103,9 +103,7 @@ class Job:
 
     def stage(self, overall: Callable[[int, int], tuple[int, int]]) -> "Job":
         """A job for one part of this one. `overall` turns its progress into that of the whole."""
-        stage = Job(lambda done, wanted: self.report(*overall(done, wanted)), clock=self._clock)
-        stage._whole = self
-        return stage
+        return self.turn(math.inf, lambda done, wanted: self.report(*overall(done, wanted)))
 
     def turn(self, seconds: float, progress: Progress = False) -> "Job":
         """A job that ends with this one, or after `seconds`, and has a progress of its own."""
@@ -210,9 +208,8 @@ class Pace:
         if (rate := self.rate) is None or wanted <= self._marks[-1][1]:
             return ""
         left = (wanted - self._marks[-1][1]) / rate if wanted < UNCOUNTABLE else 0
-        return f", {rate:,.0f} a second" + (
-            f", about {duration_text(left)} left" if left > 0 else ""
-        )
+        ending = f", about {duration_text(left)} left" if left > 0 else ""
+        return f", {rate:,.0f} a second{ending}"
 
 
 def duration_text(seconds: float) -> str:

@@ -3,7 +3,7 @@
 import pickle
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -18,10 +18,10 @@ from nimcore.base.atomic import reporting
 from nimcore.base.machine import thread_count
 from nimcore.base.outputs import STDOUT, format_of, output_path
 from nimcore.engine.supply import QUICK_STEPS, Supply
-from nimcore.errors import BadInput, NimcoreError
+from nimcore.errors import BadInput
 from nimcore.games import Game
 from nimcore.render.batches import Batch, arrow, spool_folder, write_batches
-from nimcore.textfiles import file_name
+from nimcore.textfiles.lines import file_name, reading
 from nimcore.textfiles.position_files import NumberedRows, heap_columns, text_positions
 
 # About this many heaps are read and answered at a time.
@@ -121,13 +121,13 @@ def _npy_positions(path: Path) -> Iterator[NumberedRows]:
 
 
 def _mapped(path: Path) -> Values:
-    with _reading(path, "an array of integers from numpy.save"):
+    with reading(path, "Name an array of integers from numpy.save."):
         return np.lib.format.open_memmap(path, "r")
 
 
 def _parquet_positions(path: Path) -> Iterator[NumberedRows]:
     pyarrow, start = arrow(), 0
-    with _reading(path, "a Parquet file"):
+    with reading(path, "Name a Parquet file."):
         file = pyarrow.parquet.ParquetFile(path, buffer_size=_CELLS, pre_buffer=False)
         names = file.schema_arrow.names
         names = [names[at] for at in heap_columns(names, str(path))]
@@ -142,14 +142,3 @@ def _parquet_positions(path: Path) -> Iterator[NumberedRows]:
                 lists = [column.to_pylist() for column in batch.columns]
                 rows = list(zip(*lists, strict=True)) if lists[1:] else lists[0]
             yield rows, range(start, start := start + len(batch))
-
-
-@contextmanager
-def _reading(path: Path, wanted: str) -> Iterator[None]:
-    try:
-        yield
-    except NimcoreError:
-        raise
-    except (OSError, ValueError, NotImplementedError) as error:
-        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
-        raise BadInput(f"Could not read {path}: {cause}.", f"Name {wanted}.") from error

@@ -77,6 +77,8 @@ def program() -> None:
 
     Exit status: 0 done, 1 failed, 2 bad input, 3 not known yet, 130 interrupted.
     """
+    # Dask logs tracebacks for a lost cluster, which each command reports in a line.
+    logging.getLogger("distributed.client").disabled = True
 
 
 def main() -> None:

@@ -41,9 +41,8 @@ def _interrupt(*_: object) -> None:
     global _has_come
     _has_come = True
     # The module is looked up and not imported, since importing it would load Numba.
-    if abandoned := getattr(
-        sys.modules.get("nimcore.kernels.runtime.compiling"), "abandoned", None
-    ):
+    compiling = sys.modules.get("nimcore.kernels.runtime.compiling")
+    if abandoned := getattr(compiling, "abandoned", None):
         abandoned.set()
     raise KeyboardInterrupt
 

@@ -112,10 +112,7 @@ class _CsvLines:
     def answer(self, line: str) -> str:
         found = self._solve(_position(line))
         moves = " ".join([move.to for move in found.moves])
-        record: dict[str, Any] = vars(found) | {
-            "moves": moves,
-            "more_moves": _FLAGS[found.more_moves],
-        }
+        record: dict[str, Any] = dict(vars(found), moves=moves, more_moves=_FLAGS[found.more_moves])
         for role, shares in record.get("strategies", {}).items():
             record[role] = " ".join(f"{number}={share}" for number, share in shares.items())
         return self._cells(record)
@@ -170,9 +167,8 @@ def _arrivals(stdin: Any) -> Iterator[list[str]]:
         if text := decoder.decode(data):
             fresh = text.removeprefix("\n") if after_return else text
             after_return = text.endswith("\r")
-            *lines, unended = (unended + fresh.replace("\r\n", "\n").replace("\r", "\n")).split(
-                "\n"
-            )
+            fresh = fresh.replace("\r\n", "\n").replace("\r", "\n")
+            *lines, unended = (unended + fresh).split("\n")
             unended = unended[: MAX_LINE + 1]
             yield lines
         data = stdin.read1(_READ)

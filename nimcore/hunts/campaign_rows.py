@@ -10,6 +10,7 @@ import numpy as np
 
 from nimcore.base.arrays import Values
 from nimcore.base.columns import Listing, Record, filled, summary_of
+from nimcore.base.displays import unchecked_mark
 from nimcore.errors import NimcoreError
 from nimcore.games import Game
 from nimcore.theory.periods import Period
@@ -20,17 +21,8 @@ _COLUMNS = (
     *("last_rare", "deepest", "unsettled", "seconds", "rate", "path"),
 )
 _READABLE = (
-    "game",
-    "upto",
-    "preperiod",
-    "period",
-    "max",
-    "rare",
-    "last_rare",
-    "unsettled",
-    "seconds",
-    "rate",
-    "error",
+    *("game", "upto", "preperiod", "period", "max", "rare", "last_rare", "unsettled"),
+    *("seconds", "rate", "error", "checked"),
 )
 
 
@@ -87,7 +79,7 @@ class HuntRow:
             "path": self.path and str(self.path),
         }
         record = {column: known.get(column) for column in columns or _COLUMNS}
-        return record if self.checked else record | {"checked": False}
+        return record | unchecked_mark(self.checked)
 
 
 class Campaign(Listing[HuntRow]):
@@ -101,8 +93,8 @@ class Campaign(Listing[HuntRow]):
 
     def for_reading(self) -> tuple[list[str], list[Record]]:
         records: list[Record] = list(self.records())
-        columns = filled(_READABLE, records, _READABLE[:2])
-        return columns if all(row.checked for row in self) else [*columns, "checked"], records
+        columns = [column for column in _READABLE if column in self.columns()]
+        return filled(columns, records, _READABLE[:2]), records
 
     def summary(self) -> str:
         counts = Counter(row.status for row in self)

@@ -148,10 +148,8 @@ def tell_shortage(
             lacks.append(f"{byte_text(amount)} of {name}, where it may use {byte_text(limit)}")
     go_on = "Go on with"
     if on_worker and not lacks:
-        lacks, given["memory"] = (
-            [f"{byte_text(needed.memory)} of memory"],
-            ample_bytes(needed.memory),
-        )
+        lacks = [f"{byte_text(needed.memory)} of memory"]
+        given["memory"] = ample_bytes(needed.memory)
         go_on = "Give the workers a higher --memory-limit, or go on here with"
     elif not lacks or (needed.disk > limits.disk and 2 * needed.disk > _free_disk(path)):
         lacks = lacks or [f"{byte_text(needed.disk)} of disk"]

@@ -9,7 +9,6 @@ import numpy as np
 from nimcore.base.jobs import Job
 from nimcore.errors import BadInput
 from nimcore.render.batches import Batch, parquet_pieces
-from nimcore.render.batches import arrow as arrow
 from nimcore.render.ranges import Box
 from nimcore.values.tables import PIECE, Table
 from nimcore.values.views import axis_names

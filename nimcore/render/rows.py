@@ -21,23 +21,17 @@ _LONGEST_TEX_CELL = 200
 
 def listing_text(rows: Listing[Any], form: str, plots: Iterable[str] = ()) -> str:
     """JSON and CSV have every column. The forms for reading leave out some empty ones."""
-    if form in ("json", "csv"):
-        return rows_text(form, rows.columns(), rows.records())
+    page: Page = (rows.columns(), rows.records()) if form in ("json", "csv") else rows.for_reading()
     if form == "html":
-        heading = rows.title.lower(), *rows.for_reading(), rows.summary(), rows.note
-        return report_page(*heading, list(plots))
-    return rows_text(form, *rows.for_reading())
-
-
-def rows_text(form: str, columns: Sequence[str], rows: Sequence[Record]) -> str:
-    """The rows in one `form`. JSON has every key of a row, and the other forms have `columns`."""
-    return latex(columns, rows) if form == "latex" else "".join(pages_text(form, [(columns, rows)]))
+        return report_page(rows.title.lower(), *page, rows.summary(), rows.note, list(plots))
+    return latex(*page) if form == "latex" else "".join(pages_text(form, [page]))
 
 
 def pages_text(form: str, pages: Iterable[Page]) -> Iterator[str]:
     """The text of some rows, a page at a time, in any form but LaTeX.
 
-    A column of text widens where a page needs it. A page with other columns starts a new table.
+    JSON has every key of a row, and the other forms have the page's columns. A column of text
+    widens where a page needs it. A page with other columns starts a new table.
     """
     if form == "json":
         before = "["
@@ -53,9 +47,8 @@ def pages_text(form: str, pages: Iterable[Page]) -> Iterator[str]:
         has_head = columns != last
         gap, last = "\n" if has_head and last is not None else "", columns
         if form == "text":
-            yield gap + "".join(
-                line + "\n" for line in text_lines(columns, rows, widths)[not has_head :]
-            )
+            lines = text_lines(columns, rows, widths)[not has_head :]
+            yield gap + "".join(line + "\n" for line in lines)
         else:
             yield gap + {"csv": csv_text, "markdown": markdown}[form](columns, rows, has_head)
 

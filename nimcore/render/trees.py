@@ -39,10 +39,8 @@ def tree_svg(tree: Tree) -> str:
     layers = _layers(tree)
     title = f"{tree.game} at {tree.nodes[0].answer.position}{unchecked_note(tree.checked)}"
     inner = max(max(map(len, layers)) * (box + _GAP), _CHARACTER * max(len(_LEGEND), len(title)))
-    width, height = (
-        inner + 2 * _MARGIN,
-        _HEADING + len(layers) * _LAYER - _LAYER + _HEIGHT + _MARGIN,
-    )
+    width = inner + 2 * _MARGIN
+    height = _HEADING + (len(layers) - 1) * _LAYER + _HEIGHT + _MARGIN
     places = {
         number: (_MARGIN + inner * (place + 0.5) / len(layer), _HEADING + level * _LAYER)
         for level, layer in enumerate(layers)

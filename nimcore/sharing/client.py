@@ -155,18 +155,14 @@ class RemoteTable(Table):
     def __init__(self, connections: Connections, record: dict[str, Any]) -> None:
         game, source = parse_spec(record["game"]), _RemoteSource(connections, record)
         marks = {name: record[name] for name in ("sha256", "invalid")}
-        super().__init__(
-            game, source, period_in(record), checked=record.get("checked", True), **marks
-        )
+        marks["checked"] = record.get("checked", True)
+        super().__init__(game, source, period_in(record), **marks)
 
 
 class _RemoteSource(Source):
     def __init__(self, connections: Connections, record: dict[str, Any]) -> None:
-        self._connections, self._spec, self._invalid = (
-            connections,
-            record["game"],
-            record["invalid"],
-        )
+        self._connections = connections
+        self._spec, self._invalid = record["game"], record["invalid"]
         self.shape = tuple(int(last) + 1 for last in np.atleast_1d(record["upto"]))
         self.dtype = np.dtype(record["type"])
 

@@ -211,11 +211,9 @@ class Connections:
                 f"The proxy {where} wants a login, and got no right one.",
                 f"Put it in ${scheme}_proxy, as in http://USER:PASSWORD@proxy:3128.",
             )
-        if status == 401 or (status == 403 and self._login):
-            if self._login:
-                raise StoreError(
-                    f"{self.url} refused the login.", "Check the user and the password."
-                )
+        if status in (401, 403) and self._login:
+            raise StoreError(f"{self.url} refused the login.", "Check the user and the password.")
+        if status == 401:
             example = self.url.replace("://", "://USER:PASSWORD@", 1)
             raise StoreError(f"{self.url} wants a login.", f"Put it in the address: {example}")
         if status == 403:

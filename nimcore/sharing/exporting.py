@@ -20,9 +20,10 @@ from nimcore.errors import BadInput, NotKnown, TooLarge
 from nimcore.games import Game
 from nimcore.games import game as parse_game
 from nimcore.games.misere import can_be_solved
+from nimcore.render.batches import arrow
 from nimcore.render.c_headers import quotient_header, table_header
 from nimcore.render.js_modules import quotient_module, table_module
-from nimcore.render.parquet import arrow, parquet_file
+from nimcore.render.parquet import parquet_file
 from nimcore.render.programs import checked_name, name_from
 from nimcore.render.ranges import range_json
 from nimcore.render.records import period_record, to_json
@@ -96,11 +97,8 @@ def export(
     held = _chosen(game, bounds, piles, supply)
     if isinstance(held, Quotient):
         return _export_quotient(held, bounds, target, job)
-    if (
-        target.form == "h5"
-        and held.table().source.is_replayed
-        and not (bounds and bounds < held.bounds)
-    ):
+    is_cut_short = bounds and bounds < held.bounds
+    if target.form == "h5" and held.table().source.is_replayed and not is_cut_short:
         target.write_whole(held)
         return Export(game.spec, held.noun, held.upto, held.period, target.path)
     return _export_table(held.table(bounds or (0,)), bounds, target, job)
@@ -204,12 +202,10 @@ def _export_quotient(
     facts = quotient.record() | {"upto": upto}
     if target.form in ("h", "js"):
         _check_fits_program(len(classes) + quotient.order**2)
-        is_c = target.form == "h"
-        target.write(
-            quotient_header(classes, quotient.kind, target.name)
-            if is_c
-            else quotient_module(classes, quotient.kind)
-        )
+        if target.form == "h":
+            target.write(quotient_header(classes, quotient.kind, target.name))
+        else:
+            target.write(quotient_module(classes, quotient.kind))
         return done._replace(upto=classes.upto)
     monoid = {
         "products": quotient.kind.products.tolist(),

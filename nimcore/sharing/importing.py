@@ -169,9 +169,8 @@ def _disagreement(theirs: Holding, ours: Holding) -> str | None:
                 runs[first] if first in runs else Table(held.game, held.table().values_at(heaps))
                 for held, runs in ((theirs, given), (ours, kept))
             )
-            if fault := difference(
-                one, other, range(min(len(one), len(other))), "the store has", first
-            ):
+            shared = range(min(len(one), len(other)))
+            if fault := difference(one, other, shared, "the store has", first):
                 return fault
     periods = theirs.table().period, ours.table().period
     if all(periods) and periods[0] != periods[1]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 from nimcore.base.text import normalised, quoted
-from nimcore.errors import BadInput, TooLarge
+from nimcore.errors import BadInput, NimcoreError, TooLarge
 
 File: TypeAlias = str | os.PathLike[str]
 
@@ -146,15 +146,15 @@ class _CountedBytes(io.RawIOBase):
 
 
 @contextmanager
-def reading(name: str) -> Iterator[None]:
+def reading(name: object, remedy: str = "Check the name.") -> Iterator[None]:
     """Turn a failure to read the file called `name` into an error that names the cause."""
     try:
         yield
-    except BadInput:
+    except NimcoreError:
         raise
     except (OSError, EOFError, ValueError, RuntimeError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise BadInput(f"Could not read {name}: {cause}. Check the name.") from error
+        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+        raise BadInput(f"Could not read {name}: {cause}.", remedy) from error
 
 
 def _check_size(name: str, count: int) -> None:

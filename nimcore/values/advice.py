@@ -131,10 +131,8 @@ def search_can_fill(game: Game, bounds: tuple[int, ...]) -> bool:
 def _quotient_remedy(
     game: Game, bounds: tuple[int, ...], store: Path | None, forecast: Forecast
 ) -> Remedy:
-    heap, whole = (
-        max(bounds),
-        command("compute", game, "--upto", game.bounds_text(bounds), store=store),
-    )
+    heap = max(bounds)
+    whole = command("compute", game, "--upto", game.bounds_text(bounds), store=store)
     if search_can_fill(game, bounds):
         return Remedy(f"Compute it with: {whole}")
     if forecast.is_stalled:

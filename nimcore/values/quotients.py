@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nimcore.base.arrays import Values
-from nimcore.base.displays import Displayed
+from nimcore.base.displays import Displayed, unchecked_mark
 from nimcore.base.sizes import Size, Sizes, size
 from nimcore.errors import NotKnown, TooLarge
 from nimcore.games import Game, Position
@@ -198,7 +198,7 @@ class Quotient(Displayed):
             "proved": self.proved,
             "preperiod": self.period and self.period.preperiod,
             "period": self.period and self.period.period,
-        } | ({} if self.checked else {"checked": False})
+        } | unchecked_mark(self.checked)
 
     def full_record(self) -> dict[str, Any]:
         """The figures, and the whole quotient by the names of its classes."""
@@ -260,9 +260,8 @@ class _Sums(Source):
         total: Any = 0
         for axis in axes:
             classes = self._classes[axis]
-            total = self._kind.add(
-                np.expand_dims(total, -1) if np.ndim(classes) else total, classes
-            )
+            before = np.expand_dims(total, -1) if np.ndim(classes) else total
+            total = self._kind.add(before, classes)
         return self._wins(total)
 
     def _wins(self, classes: Any) -> Values:

@@ -206,12 +206,7 @@ def _write_losses(rules: "nimcore.Game", upto: str, path: Path, form: str, **giv
 @options.store
 @options.output_format()
 def tree_command(
-    game: str,
-    position: tuple[str, ...],
-    depth: int | None,
-    output: str | None,
-    store: str | None,
-    form: str,
+    game: str, position: tuple[str, ...], output: str | None, form: str, **given: Any
 ) -> None:
     """Print or draw the game tree, with equal positions merged.
 
@@ -227,7 +222,7 @@ def tree_command(
 
     path = output_path(output)
     form = format_of(path, _TREE_FORMATS, form)
-    found = tree(game, " ".join(position), depth, store=store)
+    found = tree(game, " ".join(position), **given)
     if form == "text" and path is STDOUT:
         text = tree_text(found, lambda label, outcome: click.style(label, _COLOURS.get(outcome)))
         click.echo(text, color=False if os.environ.get("NO_COLOR") else None)

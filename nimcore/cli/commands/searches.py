@@ -1,6 +1,5 @@
 """The commands that work through many games, or for a long time."""
 
-import logging
 import sys
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
@@ -59,8 +58,6 @@ def survey_command(
     from nimcore.surveys.rows import Tally
     from nimcore.surveys.running import Surveyor
 
-    # Dask logs tracebacks for a lost cluster, which the survey reports in a line.
-    logging.getLogger("distributed.client").disabled = True
     path, form = rows_target(output, form)
     tally, fills_screen = Tally(), False
     with logged_progress("survey", " sets" if records else " games") as show:
@@ -120,8 +117,6 @@ def hunt_command(game: tuple[Any, ...], distinct: bool, form: str, **given: Any)
     """
     from nimcore.engine.patterns import games_of
 
-    # Dask logs tracebacks for a lost cluster, which the hunt reports in a line.
-    logging.getLogger("distributed.client").disabled = True
     games = games_of(game, distinct=distinct)
     if len(games) == 1:
         _hunt_one(games[0], form, given)

@@ -137,13 +137,7 @@ def _report_arrivals(label: str, take: Callable[..., "list[Arrival]"], form: str
 @click.option("--replay", is_flag=True, help="Answer for every heap that a hunt has passed.")
 @options.store
 def serve_command(
-    host: str,
-    port: int,
-    workers: int,
-    origins: tuple[str, ...],
-    access_log: bool,
-    replay: bool,
-    store: str | None,
+    host: str, port: int, origins: tuple[str, ...], replay: bool, store: str | None, **given: Any
 ) -> None:
     """Serve the store over HTTP, with a page to explore it.
 
@@ -162,9 +156,8 @@ def serve_command(
     with launch.listen(host, port) as listener:
         address = launch.address_of(listener)
         click.echo(f"Serving {folder.path} at {address} (Ctrl-C stops it)", err=True)
-        launch.run(
-            listener, str(folder.path), allowed, workers, access_log, replayer if replay else None
-        )
+        replaying = replayer if replay else None
+        launch.run(listener, str(folder.path), allowed, replayer=replaying, **given)
 
 
 def _origin(given: str) -> str:

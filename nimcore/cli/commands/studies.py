@@ -32,10 +32,8 @@ def stats_command(game: str, form: str, **given: Any) -> None:
     Example:
       nimcore stats 0.6 --upto 2^16
     """
-    from nimcore.studies import stats
-
     with progress_bar(game) as progress:
-        found = stats(game, progress=progress, **given)
+        found = nimcore.stats(game, progress=progress, **given)
     emit(form, found.record(), str(found))
 
 
@@ -69,12 +67,9 @@ def plot_command(game: str, output: str, form: str, **given: Any) -> None:
       nimcore plot 0.16 --upto 2^20 --output values.png
       nimcore plot kayles --upto 240 --kind folded --output kayles.svg
     """
-    from nimcore.games import game as parse_game
-    from nimcore.plots import plot
-
-    rules = parse_game(game)
+    rules = nimcore.game(game)
     with progress_bar(rules.spec) as progress:
-        plot(rules, output=output, progress=progress, **given)
+        nimcore.plot(rules, output=output, progress=progress, **given)
     emit(form, {"game": rules.spec, "path": output}, f"Wrote {output}")
 
 
@@ -127,10 +122,8 @@ def compare_command(game: str, form: str, **given: Any) -> None:
       nimcore compare 0.161 0.36 --upto 1000
       nimcore compare kayles b002186.txt
     """
-    from nimcore.studies import compare
-
     with progress_bar(str(game)) as progress:
-        found = compare(game, progress=progress, **given)
+        found = nimcore.compare(game, progress=progress, **given)
     emit(form, found.record(), str(found))
     if not found.equal:
         sys.exit(exit_codes.FAILED)
@@ -150,9 +143,8 @@ def standard_command(codes: tuple[str, ...], form: str) -> None:
       nimcore standard 0.07 0.4 0.137
     """
     from nimcore.engine.patterns import expand
-    from nimcore.studies import standard_form
 
-    forms = [standard_form(game) for code in codes for game in expand(code)]
+    forms = [nimcore.standard_form(game) for code in codes for game in expand(code)]
     if form == "text":
         click.echo("\n".join(map(str, forms)))
     else:

@@ -95,13 +95,7 @@ def _compute_many(games: tuple[str, ...], upto: str, form: str, given: dict[str,
 @options.store
 @options.output_format("bfile", *_BINARY_FORMATS)
 def values_command(
-    game: tuple[str, ...],
-    first: str,
-    upto: str,
-    output: str,
-    threads: int | None,
-    store: str | None,
-    form: str,
+    game: tuple[str, ...], first: str, upto: str, output: str, form: str, **given: Any
 ) -> None:
     """Print the values of a range of heaps.
 
@@ -117,7 +111,8 @@ def values_command(
       nimcore values '0.???' subsets:1-8 --upto 1000 --output games.parquet
     """
     from nimcore.engine.supply import Supply, check_range
-    from nimcore.render.parquet import arrow, range_parquet
+    from nimcore.render.batches import arrow
+    from nimcore.render.parquet import range_parquet
     from nimcore.render.ranges import check_bfile, range_npy, range_text, read_box
 
     path = output_path(output)
@@ -129,7 +124,7 @@ def values_command(
     if form == "parquet":
         arrow()
     if form == "h5" or _is_many(game):
-        _many_values(game, first, upto, path, form, threads, store)
+        _many_values(game, first, upto, path, form, given)
         return
     rules = nimcore.game(game[0])
     box = read_box(first, rules.bounds_of_positions(upto))
@@ -139,7 +134,8 @@ def values_command(
         _check_heaps_fit("Parquet", box)
     check_range(*box)
     with progress_bar(rules.spec) as progress:
-        table = Supply(store, threads, progress).computed(rules, tuple(axis[-1] for axis in box))
+        supply = Supply(progress=progress, **given)
+        table = supply.computed(rules, tuple(axis[-1] for axis in box))
     if form == "parquet":
         facts = period_record(rules.spec, table.period) | unchecked_mark(table.checked)
         write_output(path, range_parquet(table, box, facts))
@@ -152,13 +148,7 @@ def values_command(
 
 
 def _many_values(
-    games: tuple[str, ...],
-    first: str,
-    upto: str,
-    path: Path,
-    form: str,
-    threads: int | None,
-    store: str | None,
+    games: tuple[str, ...], first: str, upto: str, path: Path, form: str, given: dict[str, Any]
 ) -> None:
     from nimcore.engine.many_games import many_values
     from nimcore.engine.patterns import Selection
@@ -173,8 +163,8 @@ def _many_values(
         raise BadInput("A file of games has the values of single heaps.", remedy)
     _check_heaps_fit("A file of games", box)
     with progress_bar("values", " games") as progress:
-        selection = Selection(games, None, False)
-        many = many_values(selection, box[0], threads, open_store(store), progress)
+        selection, folder = Selection(games, None, False), open_store(given["store"])
+        many = many_values(selection, box[0], given["threads"], folder, progress)
     write_many(path, form, many)
 
 

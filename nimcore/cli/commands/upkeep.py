@@ -4,7 +4,7 @@ import sys
 from functools import partial
 from itertools import chain
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,23 +14,10 @@ from nimcore.cli import exit_codes, options
 from nimcore.cli.output import emit_rows, logged_progress
 from nimcore.errors import NimcoreError
 
-if TYPE_CHECKING:
-    from nimcore.games import Game
-
 HEADING = "Keeping the store"
 
-_LIST_COLUMNS = (
-    "game",
-    "kind",
-    "upto",
-    "preperiod",
-    "period",
-    "saltus",
-    "type",
-    "bytes",
-    "disk",
-    "path",
-)
+_PERIOD = ("preperiod", "period", "saltus")
+_LIST_COLUMNS = ("game", "kind", "upto", *_PERIOD, "type", "bytes", "disk", "path")
 _LISTED = ("game", "kind", "upto", "type", "bytes", "checked")
 _VERIFY_COLUMNS = ("game", "ok", "values", "recomputed", "summary", "path")
 
@@ -126,7 +113,7 @@ def verify_command(store: str | None, form: str, **given: Any) -> None:
 @options.store
 @options.output_format()
 def remove_command(
-    games: "tuple[str | Game, ...]", yes: bool, store: str | None, form: str
+    games: "tuple[str | nimcore.Game, ...]", yes: bool, store: str | None, form: str
 ) -> None:
     """Delete the tables, hunts and quotients of games.
 
