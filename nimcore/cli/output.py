@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from time import monotonic
 
@@ -48,14 +48,9 @@ def write_csv(columns: Sequence[str], rows: Sequence[Record]) -> None:
     sys.stdout.write(csv_text(columns, rows))
 
 
-@contextmanager
-def progress_bar(label: str, unit: str = " heaps") -> Iterator[Bar | None]:
+def progress_bar(label: str, unit: str = " heaps") -> AbstractContextManager[Bar | None]:
     """A progress hook that shows the rate and the time left, if stderr is a terminal."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    with closing(Bar(label, unit)) as bar:
-        yield bar
+    return closing(Bar(label, unit)) if sys.stderr.isatty() else nullcontext()
 
 
 @contextmanager

@@ -4,14 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
 from nimcore.render.rows import Page, listing_text, pages_text
-from nimcore.surveys.rows import (
-    ALWAYS_SHOWN,
-    Row,
-    Survey,
-    columns_of,
-    sample_heaps,
-    survey_for_reading,
-)
+from nimcore.surveys.rows import ALWAYS_SHOWN, Row, Survey, sample_heaps, survey_for_reading
 
 # These formats need all the rows at once.
 WHOLE_FORMS = ("html", "latex")
@@ -23,8 +16,6 @@ _PAGE_ROWS = 1 << 12
 
 def survey_text(rows: Sequence[Row], form: str) -> str:
     """JSON and CSV have every column. The forms for reading leave out the empty ones."""
-    if form not in WHOLE_FORMS:
-        return "".join(survey_pieces([rows], columns_of(rows), form))
     return listing_text(Survey(rows), form, map(_plot, rows))
 
 

@@ -67,12 +67,11 @@ class Image:
         self._runs: list[tuple[ArrayLike, int, np.dtype[Any]]] = []
         for offset, values in sorted(datasets.items()):
             self._add_layout(layout, done, offset)
-            stack = (
-                values if isinstance(values, Stack) else Stack([values], values.size, values.dtype)
-            )
-            for number, row in enumerate(stack.rows):
-                cells = min(stack.length, stack.size - number * stack.length)
-                self._runs.append((row, cells * stack.itemsize, stack.dtype))
+            if not isinstance(values, Stack):
+                values = Stack([values], values.size, values.dtype)
+            for number, row in enumerate(values.rows):
+                cells = min(values.length, values.size - number * values.length)
+                self._runs.append((row, cells * values.itemsize, values.dtype))
             done = offset + values.nbytes
         self._add_layout(layout, done, self.length)
 
