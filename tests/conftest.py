@@ -1,4 +1,5 @@
 import math
+import signal
 from itertools import count
 
 import pytest
@@ -9,6 +10,9 @@ from nimcore.base import jobs
 from nimcore.cli import output, program
 
 pytest_plugins = ["tests.costs"]
+
+# A run that was started in the background ignores Ctrl-C, so a test of it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # No deadline, since a first example may pay for compiling.
 settings.register_profile(
