@@ -62,6 +62,19 @@ def naive_guesses(seed):
     return values
 
 
+@pytest.fixture(params=[0, 1 << 60], ids=["as it comes", "in order"])
+def any_way_to_choose(request, monkeypatch):
+    """Sets the time that rounds seem to have lost, by which the kernel picks its way."""
+    listing = guesser.list_offsets
+
+    def list_offsets(*arguments):
+        offsets = listing(*arguments)
+        offsets.counts[1] = request.param
+        return offsets
+
+    monkeypatch.setattr(guesser, "list_offsets", list_offsets)
+
+
 def guess_all(kind, dtype, seed):
     rules, known, rare, largest = made_up(seed)
     values = np.full(START + sum(RUNS), 0xAB, dtype)
@@ -83,6 +96,7 @@ def guess_all(kind, dtype, seed):
         (partial(Guesser, team=Team(1)), np.uint8),
     ],
 )
+@pytest.mark.usefixtures("any_way_to_choose")
 def test_a_guess_is_the_least_common_value_that_is_no_option(kind, dtype):
     ran_out, highest = set(), 0
     for seed in range(80, 152):
@@ -93,6 +107,7 @@ def test_a_guess_is_the_least_common_value_that_is_no_option(kind, dtype):
     assert ran_out == {True, False} and highest >= 62
 
 
+@pytest.mark.usefixtures("any_way_to_choose")
 def test_cold_planes_distant_offsets_and_any_choice_of_loads_leave_the_guess_alone(monkeypatch):
     random = np.random.default_rng(1)
 

@@ -9,8 +9,15 @@ from hypothesis import strategies as st
 import nimcore
 from nimcore.games.base import SplittingCode
 from nimcore.kernels.runtime.team import Team
+from nimcore.kernels.splitting import (
+    abreast,
+    costs,
+    guess_kernel,
+    guesser,
+    mark_kernel,
+    useful_parts,
+)
 from nimcore.kernels.splitting import certifier as certifying
-from nimcore.kernels.splitting import costs, guess_kernel, guesser, mark_kernel, useful_parts
 from nimcore.kernels.splitting.certifier import Certifier
 from nimcore.kernels.splitting.guesser import Guesser
 from nimcore.kernels.splitting.octal import OctalMethod
@@ -142,7 +149,7 @@ def test_loads_that_are_learned_early_and_often_give_the_same_values(code, share
     monkeypatch.setattr(guesser, "_WORTH_SHARING", 0)
     learned = spy(monkeypatch, guesser, "useful_loads")
     for threads in (1, 3):
-        assert drive(method(code, threads), 20_000, slices=[1500]) == oracle(code, 20_000)
+        assert drive(method(code, threads), 20_000, slices=[600]) == oracle(code, 20_000)
     assert learned
 
 
@@ -169,10 +176,18 @@ def test_a_long_run_learns_its_loads_once_and_keeps_them_past_a_new_largest_valu
 
 @pytest.mark.parametrize("code", ["4.7", "0.356", "0.77"])
 def test_periodic_values_are_guessed_from_a_period_back(code, monkeypatch):
-    monkeypatch.setattr(costs, "is_quicker_abreast", lambda *_: False)
+    monkeypatch.setattr(abreast, "is_quicker", lambda *_: False)
     lags = spy(monkeypatch, guesser, "_lag")
     assert drive(method(code), 20_000, slices=[3000]) == oracle(code, 20_000)
     assert lags[-1] >= 32
+
+
+@pytest.mark.parametrize("code", ["4.075", "4.627", "0.7455"])
+def test_heaps_that_depend_closely_on_each_other_are_chosen_in_order(code, monkeypatch):
+    monkeypatch.setattr(costs, "marking", lambda *_: 1e9)
+    listed = spy(monkeypatch, guesser, "list_offsets")
+    assert drive(method(code), 20_000) == oracle(code, 20_000)
+    assert max(offsets.counts[1] for offsets in listed) > 1000
 
 
 def test_a_table_widens_past_255_and_past_65535():
@@ -229,7 +244,7 @@ def test_certifying_stops_at_a_heap_that_lacks_an_option():
 
 @pytest.mark.parametrize("seed", range(12))
 def test_certifying_finds_each_heap_that_lacks_an_option_among_made_up_values(seed, monkeypatch):
-    monkeypatch.setattr(certifying, "_PATIENCE", 200 if seed % 3 else 0)
+    monkeypatch.setattr(certifying, "_PATIENCE", 2 if seed % 3 else 0)
     random, by_parity, depth, count = np.random.default_rng(seed), seed % 2, 128, 9000
     splits = np.array([[1], [0, 2], [3, 69], [2, 4, 66]][seed // 2 % 4])
     singles, top = np.array([1, 2, 11]), (32, 64, 128)[len(splits) - 1]

@@ -166,17 +166,6 @@ def _for_kernels(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-@numba.extending.intrinsic  # type: ignore[untyped-decorator]
-def seldom_called(_: Any) -> Any:
-    """Keep the helper that calls this out of its callers, so that it costs them no registers."""
-
-    def emit(_: Any, builder: Any, *__: Any) -> None:
-        builder.function.attributes.add("noinline")
-        builder.function.attributes.add("cold")
-
-    return numba.types.void(), emit
-
-
 class _CompileWatch(event.Listener):  # type: ignore[misc]
     """Adds up the time spent on compiling. Only the holder of Numba's compiler lock may call it."""
 

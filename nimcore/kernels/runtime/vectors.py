@@ -148,6 +148,14 @@ def next_lanes(_: Any, vector: Any) -> Any:
 
 
 @number_primitive
+def first_lane(_: Any, vector: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        return builder.zext(builder.extract_element(args[0], _I32(0)), _I64)
+
+    return types.int64(vector), emit
+
+
+@number_primitive
 def equal_lanes(_: Any, vector: Any, word: Any) -> Any:
     """Bit i is set where lane i equals `word`."""
 

@@ -31,12 +31,14 @@ from nimcore.kernels.splitting.rules import (
     values_of_places,
 )
 
-_PLACES = costs.ABREAST_PLACES  # A number from here on stands for a heap that has no place.
-_LANES = costs.ABREAST_LANES
-_BLOCK = costs.ABREAST_BLOCK  # This many heaps share one pass over the far offsets.
+_PLACES = 32  # A number from here on stands for a heap that has no place.
+_LANES = 8
+_BLOCK = 32  # This many heaps share one pass over the far offsets.
 _STEP_BYTES, _BLOCK_BYTES = 4 * _LANES, 4 * _BLOCK
 # After this many heaps the recent places are moved back, so they stay in the first-level cache.
 _ROOM = 1 << 12
+_LATEST_RARE = 1 << 16  # Each run ends by moving up to this many places back.
+_MOST_LOADS = 6  # With more loads than this for each heap, planes are as quick.
 
 
 class AbreastPlan(NamedTuple):
@@ -111,6 +113,19 @@ def guess(values: Array, start: int, stop: int, plan: AbreastPlan) -> int:
         for at in range(0, history, _BLOCK):
             store(places, at, load(places, length + at, _BLOCK_BYTES))
     return stop
+
+
+def is_quicker(rules: Rules, rare: Array, largest: int) -> bool:
+    """Whether the game can be guessed abreast, and sooner than by planes."""
+    if 8 * plane_count(largest, rules.mask) > _PLACES or rare.max(initial=0) > _LATEST_RARE:
+        return False
+    # The offsets are too many to list.
+    if len(rules.splits) * len(rare) > _MOST_LOADS * _LANES:
+        return False
+    offsets, _ = common_options(rules, rare, rare)
+    pace = int(offsets.min(initial=_LANES))
+    loads = np.where(offsets < _BLOCK, 1 / pace, 1 / _LANES).sum()
+    return pace > 1 and bool(loads <= _MOST_LOADS)
 
 
 class AbreastGuesser:

@@ -31,6 +31,8 @@ class Bitmaps(NamedTuple):
     shifts: Array
     spare: Array  # This scratch row comes after empty bytes, which the largest shift reads.
     column: Array  # This is scratch space for one vector.
+    settled: Array  # This has a bit for each heap that is worth no more than the value in hand.
+    lacking: Array  # This has a bit for each heap that still lacks that value as an option.
 
 
 @inlined

@@ -11,8 +11,7 @@ from nimcore.kernels.runtime.team import Team
 from nimcore.kernels.runtime.vectors import VECTOR
 from nimcore.kernels.splitting import certify_kernel
 from nimcore.kernels.splitting.bitmaps import Bitmaps
-from nimcore.kernels.splitting.certify_kernel import CELLS, SPAN, SPAN_BYTES, Witnesses
-from nimcore.kernels.splitting.costs import NEVER
+from nimcore.kernels.splitting.certify_kernel import CELLS, PIECE, SPAN, SPAN_BYTES, Witnesses
 from nimcore.kernels.splitting.rules import Rules
 from nimcore.theory.sparse_space import SparseSpace
 
@@ -22,21 +21,22 @@ _MOST_REACH = 1 << 15
 # Witnesses that were learned before the whole reach was known are forgotten once the heaps have
 # grown this many times. Others last for this many heaps, since the frequent values drift.
 _RELEARN, _LONGEST_USE = 4, 1 << 26
-_SHORTEST_USE = 1 << 16  # No witnesses are forgotten with fewer heaps than this to come.
-_SPANS = 16  # A thread takes at most this many spans at a time.
+_SHORTEST_USE = 1 << 16  # No witnesses are forgotten within this many heaps of either end.
 # A lesson of twice the spans takes twice as long and leaves half the scans. So one of k spans suits
 # a run of k * k times this many heaps.
 _HEAPS_PER_SPAN = 1 << 15
 _VALUES_PER_THREAD = 128  # A thread helps with a lesson if it gets this many values.
-# More witnesses are learned after this many scans for each value and each span of the lesson.
-_PATIENCE = 200
+# A lesson takes as long as this many scans, and as one more for each span and this many pairs of
+# values. More witnesses are learned once the scans have taken `_PATIENCE` times as long.
+_LESSON_SCANS, _PAIRS_PER_SCAN, _PATIENCE = 4000, 5, 2
 
 
 class Certifier:
     """Certifies runs of values, by splits whose smaller part is at most `depth`."""
 
     def __init__(self, depth: int, team: Team) -> None:
-        self.width, self._depth, self._team, self._good_until = 0, depth, team, 0
+        self._depth, self._team = depth, team
+        self.width = self._good_until = self._learned_at = 0
         self._shared, self._space = aligned_zeros(3, np.int64), SparseSpace()
 
     def refresh(
@@ -49,29 +49,36 @@ class Certifier:
             width = max(1 << (top - 1).bit_length(), self.width)
             reach = min(max(width * width // 2, 1024), _MOST_REACH, self._depth)
             self._forget(values, min(reach, (start - 1) // 2) // 64 * 64, width)
-            self._good_until = heap + _LONGEST_USE if start > 2 * reach else _RELEARN * heap
-            spans = isqrt(min(heaps_left, self._good_until) // _HEAPS_PER_SPAN) + 1
-            self._spans, self._space = min(spans, _SPANS), rules.space
-        if sum(self._scanned) > _PATIENCE * self._spans * self.width:
-            first = max(start - self._spans * SPAN, self._witnesses.reach)
-            self._learn(values, first, start, top, rules)
+            end = heap + _LONGEST_USE if start > 2 * reach else _RELEARN * heap
+            self._good_until, self._space = max(end, _SHORTEST_USE), rules.space
+            self._spans = min(isqrt(min(heaps_left, end) // _HEAPS_PER_SPAN) + 1, PIECE // SPAN)
+        elif not self._is_missing_many(heap - self._learned_at, heaps_left):
+            return
+        self._learned_at = heap
+        first = max(start - self._spans * SPAN, self._witnesses.reach)
+        self._learn(values, first, start, top, rules)
+
+    def _is_missing_many(self, heaps_done: int, heaps_left: int) -> bool:
+        """Whether the scans since the last lesson, and those to come, both outweigh another."""
+        lesson = _LESSON_SCANS + self._spans * self.width**2 // _PAIRS_PER_SCAN
+        scans = sum(self._scanned) * min(heaps_left / max(heaps_done, 1), 1)
+        return scans > _PATIENCE * lesson
 
     def _forget(self, values: Array, reach: int, width: int) -> None:
         worth = values[1 : max(reach, 1)]
         self._witnesses = Witnesses(
             reach=reach,
-            piece=_SPANS * SPAN,
+            depth=self._depth,
             parts=1 + np.argsort(worth, kind="stable").astype(np.int32),
             first_part=np.append(0, np.cumsum(np.bincount(worth, minlength=width))),
             sources=np.zeros((width, CELLS), np.int32),
             ends=np.zeros(width, np.int64),
         )
-        # The count of scans starts so high that the first lesson is due.
-        self.width, self._top, self._scanned = width, 1, [NEVER] * self._team.size
-        self._by_thread: dict[int, tuple[Bitmaps, Array]] = {}
+        self.width, self._top = width, 1
+        self._by_thread: dict[int, Bitmaps] = {}
 
     def _learn(self, values: Array, start: int, stop: int, top: int, rules: Rules) -> None:
-        counts = np.bincount(values[max(stop - _SPANS * SPAN // 2, 1) : stop])[:top]
+        counts = np.bincount(values[max(stop - PIECE // 2, 1) : stop])[:top]
         favourites = np.argsort(-counts)[: np.count_nonzero(counts)]
         frequency = counts / counts.sum()
         self._witnesses = self._witnesses._replace(frequency=frequency, favourites=favourites)
@@ -98,20 +105,18 @@ class Certifier:
         # A witness may have a partner that later runs lack. That partner's row must still be drawn,
         # so that it is empty and not stale.
         top = self._top = max(self._top, top)
-        work = rules, self._witnesses, *self._by_thread[member], self._shared, self._share
-        scanned = certify_kernel.certify(values, start, stop, top, self._depth, *work)
-        self._scanned[member] += scanned
+        work = rules, self._witnesses, self._by_thread[member], self._shared, self._share
+        self._scanned[member] += certify_kernel.certify(values, start, stop, top, *work)
 
     def reached(self, stop: int) -> int:
         """Return the first heap that is not certified, in the run that ends at `stop`."""
         return stop - int(self._shared[certify_kernel.FAILED])
 
-    def _scratch(self, rules: Rules) -> tuple[Bitmaps, Array]:
-        reach, piece = self._witnesses.reach, self._witnesses.piece
+    def _scratch(self, rules: Rules) -> Bitmaps:
         # A row takes an odd number of cache lines, so that a column spreads over the cache.
-        stride = ((reach + piece) // (8 * CACHE_LINE) + 3 | 1) * CACHE_LINE
+        stride = ((self._witnesses.reach + PIECE) // (8 * CACHE_LINE) + 3 | 1) * CACHE_LINE
         low_bits, shifts = (self.width.bit_length() - 1) // 2, rules.splits - rules.splits[0]
-        bitmaps = Bitmaps(
+        return Bitmaps(
             stride,
             low_bits,
             halves=aligned_zeros(((1 << low_bits) + (self.width >> low_bits)) * stride),
@@ -119,5 +124,6 @@ class Certifier:
             shifts=shifts,
             spare=aligned_zeros((int(shifts[-1]) // (8 * VECTOR) + 1) * VECTOR + stride),
             column=aligned_zeros(VECTOR // 8, np.uint64),
+            settled=aligned_zeros(PIECE // SPAN * SPAN_BYTES // 8, np.uint64),
+            lacking=aligned_zeros(PIECE // SPAN * SPAN_BYTES // 8, np.uint64),
         )
-        return bitmaps, aligned_zeros(2 * _SPANS * SPAN_BYTES // 8, np.uint64)

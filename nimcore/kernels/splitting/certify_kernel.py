@@ -30,6 +30,7 @@ from nimcore.kernels.splitting.scans import find_part
 
 SPAN_BYTES = 256
 SPAN = 8 * SPAN_BYTES - 8  # This many heaps are covered together. A shift spoils the last byte.
+PIECE = 16 * SPAN  # A thread takes at most this many heaps at a time.
 CELLS = 1024  # This many cells hold the witnesses of one value.
 # These cells are shared by the threads. FAILED counts back from the end of the run.
 CLAIMED, FAILED, DEEPEST = 0, 1, 2
@@ -44,7 +45,7 @@ class Witnesses(NamedTuple):
     """The witnesses, which threads share. They change only between runs."""
 
     reach: int  # No witness has a larger offset. It is a multiple of 64, under half of any heap.
-    piece: int  # A thread takes at most this many heaps at a time, in whole spans.
+    depth: int  # No scan goes past this part.
     parts: Array  # These are the parts within reach, sorted by their values.
     first_part: Array  # [value] is where its parts start in `parts`.
     # A *source* is where a witness loads from, relative to the span. Each lesson adds to
@@ -90,10 +91,8 @@ def _fresh_heaps(partners: Array, source: int, shift: int, lacking: Array, is_ke
     """Count the `lacking` heaps that a witness covers. If `is_kept`, they no longer lack."""
     count = 0
     for word in range(0, len(lacking), _WORDS):
-        bits = _shifted(
-            load_words(partners, source + word // _WORDS * SPAN // 8, SPAN_BYTES), shift
-        )
-        bits &= load(lacking, word, SPAN_BYTES)
+        bits = load_words(partners, source + word // _WORDS * SPAN // 8, SPAN_BYTES)
+        bits = _shifted(bits, shift) & load(lacking, word, SPAN_BYTES)
         count += count_all_bits(bits)
         if is_kept:
             store(lacking, word, load(lacking, word, SPAN_BYTES) ^ bits)
@@ -149,25 +148,19 @@ def _certify_piece(
     start: int,
     stop: int,
     top: int,
-    depth: int,
     rules: Rules,
     witnesses: Witnesses,
     bitmaps: Bitmaps,
-    settled: Array,
     shared: Array,
     is_lesson: bool,
 ) -> tuple[int, int]:
-    """Return the first heap that lacks an option, or else `stop`, and how many heaps were scanned.
-
-    `settled` is scratch space. Its first half has a bit for each heap that is worth no more than
-    the present value, and its second half for each heap that still lacks that value.
-    """
-    spans, half = (stop - start + SPAN - 1) // SPAN, len(settled) // 2
-    lacking = settled[half : half + spans * _WORDS]
+    """Return the first heap that lacks an option, or else `stop`, and the number of scans."""
+    spans = (stop - start + SPAN - 1) // SPAN
+    settled, lacking = bitmaps.settled, bitmaps.lacking[: spans * _WORDS]
     for word in range(spans * _WORDS):
         wanted = min(stop - start - word // _WORDS * SPAN, SPAN) - 64 * (word % _WORDS)
         put(settled, word, 0 if wanted >= 64 else -1 << max(wanted, 0))
-    deepest = scanned = 0
+    depth, deepest, scanned = witnesses.depth, 0, 0
     for value in range(rules.ends_in_ones, top):
         even, odd = is_common(rules, start, value), is_common(rules, start + 1, value)
         common = (even + 2 * odd) * 0x5555555555555555
@@ -222,15 +215,13 @@ def certify(
     start: int,
     stop: int,
     top: int,
-    depth: int,
     rules: Rules,
     witnesses: Witnesses,
     bitmaps: Bitmaps,
-    settled: Array,
     shared: Array,
     share: int,
 ) -> int:
-    """Certify pieces of `values[start:stop]` until none is left, by parts of at most `depth`.
+    """Certify pieces of `values[start:stop]` until none is left.
 
     `top` is above every value, and a piece is one `share` of what is left. The first heap that
     fails is `stop - shared[FAILED]`. Returns how many times this thread scanned a heap.
@@ -245,12 +236,12 @@ def certify(
         if first >= stop - observe(shared, FAILED):
             return scanned
         # Pieces shrink towards the end, so that all threads finish together.
-        length = min(((stop - first) // (max(share, 1) * SPAN) + 2) * SPAN, witnesses.piece)
+        length = min(((stop - first) // (max(share, 1) * SPAN) + 2) * SPAN, PIECE)
         if not share or announce(shared, CLAIMED, claimed + length) == claimed:
             last = min(first + length, stop)
             draw(values, first - witnesses.reach, last, top, rules, bitmaps)
-            work = rules, witnesses, bitmaps, settled, shared, not share
-            reached, scans = _certify_piece(values, first, last, top, depth, *work)
+            work = rules, witnesses, bitmaps, shared, not share
+            reached, scans = _certify_piece(values, first, last, top, *work)
             if not share:
                 return 0
             scanned += scans

@@ -11,7 +11,7 @@ import numpy as np
 
 from nimcore.kernels.runtime.method import Array
 from nimcore.kernels.runtime.vectors import VECTOR
-from nimcore.kernels.splitting.rules import Rules, common_options, plane_count
+from nimcore.kernels.splitting.rules import Rules, plane_count
 
 NEVER = 1 << 60  # No run reaches this many heaps.
 
@@ -24,10 +24,6 @@ _SERIAL_MARKS = 64
 _LOAD = 0.45 / VECTOR  # This is one heap's share of a load from a plane.
 LONGEST_LESSON = 1 << 16  # The useful loads are learned from at most this many heaps.
 _USEFUL = 0.4  # About this share of all loads is kept by learning.
-# Abreast, each heap of a step takes a lane of 32 bits, with a bit for each place.
-ABREAST_PLACES, ABREAST_LANES, ABREAST_BLOCK = 32, 8, 32
-_ABREAST_LATEST_RARE = 1 << 16  # Each run ends by moving up to this many places back.
-_ABREAST_LOADS = 6  # With more loads than this for each heap, planes are as quick.
 
 
 def marking(rules: Rules, rare: Array, largest: int) -> float:
@@ -77,21 +73,6 @@ def singly(pairs: int) -> float:
 def learning(rules: Rules, largest: int) -> float:
     """Return the cost of learning the witnesses."""
     return 500 * largest**2 / len(rules.splits)
-
-
-def is_quicker_abreast(rules: Rules, rare: Array, largest: int) -> bool:
-    """Whether the game can be guessed abreast, and sooner than by planes."""
-    if 8 * plane_count(largest, rules.mask) > ABREAST_PLACES:
-        return False
-    if rare.max(initial=0) > _ABREAST_LATEST_RARE:
-        return False
-    # The offsets are too many to list.
-    if len(rules.splits) * len(rare) > _ABREAST_LOADS * ABREAST_LANES:
-        return False
-    offsets, _ = common_options(rules, rare, rare)
-    pace = int(offsets.min(initial=ABREAST_LANES))
-    loads = np.where(offsets < ABREAST_BLOCK, 1 / pace, 1 / ABREAST_LANES).sum()
-    return pace > 1 and bool(loads <= _ABREAST_LOADS)
 
 
 def hot_planes(keys: Array, pairs: int, height: int, sample: Array) -> int:

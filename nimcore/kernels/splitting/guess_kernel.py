@@ -153,7 +153,7 @@ def _gather_far(program: Program, at: int, stretch: int, shared: Array, results:
 @inlined
 def _open_planes(program: Program, offsets: Offsets, here: int, at: int, lane: int) -> Any:
     """Return the stack of the lowest planes with holes, for the block at `lane` of its stretch."""
-    like = load_lanes(offsets.highest, 0, BLOCK)
+    like = load_lanes(offsets.lanes, 0, BLOCK)
     empty = splat(-1, like), splat(0, like)
     stack = empty, empty, empty, empty
     for plane in range(program.hot - 1, -1, -1):

@@ -1,6 +1,6 @@
 """Keeping the planes and the recent places of the guess, from run to run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from nimcore.kernels.runtime.vectors import VECTOR
 from nimcore.kernels.splitting import abreast, costs, guess_kernel
 from nimcore.kernels.splitting.guess_kernel import STRETCH, Program, translate
 from nimcore.kernels.splitting.rules import Rules, plane_count, squeeze, values_of_places
-from nimcore.kernels.splitting.shortlist import BLOCK, Offsets, list_offsets
+from nimcore.kernels.splitting.shortlist import BLOCK, SINGLY, Offsets, list_offsets
 from nimcore.kernels.splitting.useful_loads import Loads, all_loads, useful_loads, with_loads
 
 _SAMPLE = 1 << 14  # This many recent heaps show which planes are seldom reached.
@@ -42,7 +42,7 @@ def rare_bytes(rules: Rules, rare: Array, largest: int) -> int:
 class Lessons:
     """What guessers have learned. The next one starts after a rare heap or a new largest value."""
 
-    keys: Array
+    keys: Array = field(default_factory=lambda: _NONE)
     height: int = 0
     guessed: int = 0
     next_at: int = 0  # No loads are learned until this many heaps have been guessed.
@@ -110,7 +110,7 @@ class Guesser:
         is_common = not self._has_rare or self._guessed > self._kept
         if is_common and 8 * self._program.height <= _BYTE < self._no_place:
             self._recent, self._no_place = self._recent.astype(np.uint8), _BYTE
-            self._lists: Offsets = self._lists._replace(highest=np.zeros(BLOCK, np.uint8))
+            self._lists: Offsets = self._lists._replace(lanes=self._lists.lanes.astype(np.uint8))
 
     def _latest(self, count: int) -> Array:
         return self._recent[max(self._next - count, 0) : self._next]
@@ -155,7 +155,7 @@ class Guesser:
     def _review(self, heaps_left: int) -> None:
         """Learn the useful loads if that repays its time, and choose again if the values drift."""
         known, pairs = self.lessons, len(self._lists.pairs) // 2
-        wasted = self._lists.singly[0] * costs.singly(pairs)
+        wasted = self._lists.counts[SINGLY] * costs.singly(pairs)
         is_stale = wasted > _PATIENCE * known.cost
         if known.loads and not is_stale:
             return
@@ -218,6 +218,6 @@ def _lag(places: Array) -> int:
 def quickest_guesser(
     values: Array, start: int, rules: Rules, rare: Array, largest: int, team: Team
 ) -> Guesser | abreast.AbreastGuesser:
-    if costs.is_quicker_abreast(rules, rare, largest):
+    if abreast.is_quicker(rules, rare, largest):
         return abreast.AbreastGuesser(values, start, rules, rare, largest)
     return Guesser(values, start, rules, rare, largest, team)

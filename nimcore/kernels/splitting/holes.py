@@ -277,7 +277,7 @@ def find_candidates(
     options, length = scratch.options, len(scratch.tile)
     close, first = part_limits(rules, marks, block, known)
     # The last tile goes past the middle, and so tries some splits twice.
-    tiles = max((block + count) // 2 - first + length, 0) // length
+    tiles = max((block + count) // 2 - first + length, 0) // length if len(rules.splits) else 0
     can_scan = first + tiles * length < min(known, block - len(rules.digits))
     if rules.unequal:
         # Equal parts give 0 but are no move here. Marks and tiles include them, so the value 0 is

@@ -57,7 +57,12 @@ class OctalMethod(Method):
                 return self._marker.advance(values, start, stop, self._rules, census, quiet)
             self._pipeline.start(values, start, self._rules, census.rare, census.largest)
             self._guessing_since = start
-        reached = self._guess(values, start, stop)
+        reached = self._pipeline.advance(values, start, stop, 0, len(values))
+        if not self._pipeline.is_running:
+            # Where rare heaps keep coming, wait longer before paying for another start.
+            was_short = reached - self._guessing_since < 4 * self._quiet
+            self._quiet = 2 * self._quiet if was_short else max(self._quiet // 2, _QUIET)
+            self._has_just_failed = True
         return reached if reached > start else self._advance(values, start, stop)
 
     def _quiet_needed(self, heaps_left: int) -> int:
@@ -67,20 +72,9 @@ class OctalMethod(Method):
             return NEVER
         game = rules, census.rare, census.largest
         gain = costs.marking(*game) - costs.guessing(*game)
-        starting, is_learned = (
-            costs.starting(*game),
-            self._pipeline.certifier.width > census.largest,
-        )
+        starting = costs.starting(*game)
+        is_learned = self._pipeline.certifier.width > census.largest
         learning = 0 if is_learned else costs.learning(rules, census.largest)
         if gain * heaps_left <= starting + learning:
             return NEVER
         return max(self._quiet, int(starting / gain / _BOLDNESS)) + len(rules.digits)
-
-    def _guess(self, values: Array, start: int, stop: int) -> int:
-        reached = self._pipeline.advance(values, start, stop, 0, len(values))
-        if not self._pipeline.is_running:
-            # Where rare heaps keep coming, wait longer before paying for another start.
-            was_short = reached - self._guessing_since < 4 * self._quiet
-            self._quiet = 2 * self._quiet if was_short else max(self._quiet // 2, _QUIET)
-            self._has_just_failed = True
-        return reached

@@ -28,13 +28,12 @@ class Pipeline:
     def __init__(self, team: Team, depth: int = NEVER) -> None:
         """The certificates may use parts of at most `depth`."""
         self._team, self.certifier, self.is_running = team, Certifier(depth, team), False
-        self._lessons: Lessons | None = None
+        self._lessons = Lessons()
 
     def start(self, values: Array, start: int, rules: Rules, rare: Array, largest: int) -> None:
         self._guesser = quickest_guesser(values, start, rules, rare, largest, self._team)
         if isinstance(self._guesser, Guesser):
-            if self._lessons:
-                self._guesser.inherit(self._lessons)
+            self._guesser.inherit(self._lessons)
             self._lessons = self._guesser.lessons
         self._rules, self._last_rare = rules, int(rare.max(initial=0))
         self._run, self._seconds_per_heap, self.is_running = _FIRST_RUN, 0.0, True
@@ -54,7 +53,8 @@ class Pipeline:
                 # The other threads are idle during the first run, so runs must be short.
                 run = min(run, max(length // (8 * STRETCH) * STRETCH, run // 8))
             end = min(guessed + run, stop) if is_shared or guessed == start else guessed
-            self._guesser.prepare(end - guessed, goal - shift - guessed)
+            if end > guessed:
+                self._guesser.prepare(end - guessed, goal - shift - guessed)
             members = self._team.hands(1 + int(run * self._seconds_per_heap / _WORTH_SHARING))
             self.certifier.prepare(members)
             work = partial(self._work, values, start, guessed, end, is_shared)
