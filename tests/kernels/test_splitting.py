@@ -140,7 +140,7 @@ def test_any_sparse_game_may_be_guessed(code, monkeypatch):
     assert guessed
 
 
-@pytest.mark.parametrize("code", ["0.161", "0.6", "0.364", "0.054", "4.045", "0.374"])
+@pytest.mark.parametrize("code", ["0.161", "0.034", "0.364", "0.054", "4.045", "0.374"])
 @pytest.mark.parametrize("share", [1e-4, 0.05])
 def test_loads_that_are_learned_early_and_often_give_the_same_values(code, share, monkeypatch):
     monkeypatch.setattr(costs, "marking", lambda *_: 1e9)
