@@ -27,7 +27,7 @@ _SHORTEST_USE = 1 << 16  # No witnesses are forgotten within this many heaps of 
 _HEAPS_PER_SPAN = 1 << 15
 _VALUES_PER_THREAD = 128  # A thread helps with a lesson if it gets this many values.
 # A lesson takes as long as this many scans, and as one more for each span and this many pairs of
-# values. More witnesses are learned once the scans have taken `_PATIENCE` times as long.
+# values. Each lesson waits for `_PATIENCE` times as many scans as the last.
 _LESSON_SCANS, _PAIRS_PER_SCAN, _PATIENCE = 4000, 5, 2
 
 
@@ -36,7 +36,7 @@ class Certifier:
 
     def __init__(self, depth: int, team: Team) -> None:
         self._depth, self._team = depth, team
-        self.width = self._good_until = self._learned_at = 0
+        self.width = self._good_until = self._since = self._patience = 0
         self._shared, self._space = aligned_zeros(3, np.int64), SparseSpace()
 
     def refresh(
@@ -52,17 +52,13 @@ class Certifier:
             end = heap + _LONGEST_USE if start > 2 * reach else _RELEARN * heap
             self._good_until, self._space = max(end, _SHORTEST_USE), rules.space
             self._spans = min(isqrt(min(heaps_left, end) // _HEAPS_PER_SPAN) + 1, PIECE // SPAN)
-        elif not self._is_missing_many(heap - self._learned_at, heaps_left):
+            self._patience = _LESSON_SCANS + self._spans * width**2 // _PAIRS_PER_SCAN
+        # The scans that are still to come must outweigh a lesson too.
+        elif sum(self._scanned) * min(heaps_left / (heap - self._since + 1), 1) <= self._patience:
             return
-        self._learned_at = heap
+        self._since, self._patience = heap, _PATIENCE * self._patience
         first = max(start - self._spans * SPAN, self._witnesses.reach)
         self._learn(values, first, start, top, rules)
-
-    def _is_missing_many(self, heaps_done: int, heaps_left: int) -> bool:
-        """Whether the scans since the last lesson, and those to come, both outweigh another."""
-        lesson = _LESSON_SCANS + self._spans * self.width**2 // _PAIRS_PER_SCAN
-        scans = sum(self._scanned) * min(heaps_left / max(heaps_done, 1), 1)
-        return scans > _PATIENCE * lesson
 
     def _forget(self, values: Array, reach: int, width: int) -> None:
         worth = values[1 : max(reach, 1)]

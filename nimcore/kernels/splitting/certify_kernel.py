@@ -133,8 +133,8 @@ def _learn(witnesses: Witnesses, bitmaps: Bitmaps, take: int, value: int, lackin
 def _by_tier(sources: Array, partners: Array, cell: int, at: int) -> tuple[Any, int]:
     """Return the heaps of the span at byte `at` that the tier from `cell` covers, and its end."""
     bits = words(0, SPAN_BYTES)
-    for _ in range(8):
-        bits = bits >> 1 | next_lanes(bits) << 63
+    for shifts in range(8):
+        bits = bits >> 1 | next_lanes(bits) << 63 if shifts else bits
         while get(sources, cell):
             bits |= load_words(partners, at + get(sources, cell), SPAN_BYTES)
             cell += 1
@@ -166,31 +166,30 @@ def _certify_piece(
         common = (even + 2 * odd) * 0x5555555555555555
         # In a lesson all threads have the same heaps, and each value goes to one of them.
         is_skipped = even & odd or (is_lesson and announce(shared, CLAIMED, value + 1) > value)
+        end = 0 if is_skipped else value * CELLS + get(witnesses.ends, value)
         for span in range(spans):
             at, first = (witnesses.reach + span * SPAN) >> 3, span * _WORDS
             covered = load(settled, first, SPAN_BYTES)
             covered |= heaps_worth(bitmaps, value, at, covered)
             store(settled, first, covered)
-            if is_skipped or not (is_lesson or _open_words(covered | common)):
+            if is_skipped:
                 continue
-            store(lacking, first, (covered | common) ^ -1)
-            cell, end = value * CELLS, value * CELLS + get(witnesses.ends, value)
-            while cell < end:
+            covered |= common
+            cell, uncovered = value * CELLS, _open_words(covered)
+            while cell < end and (is_lesson or count_bits(uncovered) > _FEW_WORDS):
+                store(lacking, first, covered)  # A tier needs all the registers.
                 covered, cell = _by_tier(witnesses.sources, bitmaps.partners, cell, at)
-                covered |= load(lacking, first, SPAN_BYTES) ^ -1
-                store(lacking, first, covered ^ -1)
-                if not is_lesson and count_bits(_open_words(covered)) <= _FEW_WORDS:
-                    break
-            covered = load(lacking, first, SPAN_BYTES) ^ -1
+                covered |= load(lacking, first, SPAN_BYTES)
+                uncovered = _open_words(covered)
             # A move that leaves one heap gives a rare value only if it changes the parity.
             for which in range(len(rules.singles) if rules.by_parity else 0):
                 take = get(rules.singles, which)
-                if take & 1 and take <= witnesses.reach and _open_words(covered):
+                if take & 1 and take <= witnesses.reach and uncovered:
                     having = heaps_worth(bitmaps, value, at + (-take >> 3), covered)
-                    covered, deepest = covered | _shifted(having, -take & 7), max(deepest, take)
-            uncovered = 0 if is_lesson else _open_words(covered)
+                    covered |= _shifted(having, -take & 7)
+                    uncovered, deepest = _open_words(covered), max(deepest, take)
             store(lacking, first, covered ^ -1)
-            while uncovered:
+            while uncovered and not is_lesson:
                 word = lowest_bit(uncovered)
                 bits = get(lacking, first + word)
                 heap = start + span * SPAN + 64 * word + lowest_bit(bits)
