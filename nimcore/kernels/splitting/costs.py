@@ -15,7 +15,7 @@ from nimcore.kernels.splitting.rules import Rules, plane_count
 
 NEVER = 1 << 60  # No run reaches this many heaps.
 
-MARK = 0.36  # This is the cost of marking one split.
+MARK = 0.26  # This is the cost of marking one split.
 SPLIT_SCANNED = MARK / 22
 # Holes grow scarce so fast with more marks that it is best to spend this much more on the marks.
 MARKS_OVER_SCANS, MARKS_OVER_TRIES = 3.0, 1.8
@@ -29,7 +29,7 @@ _USEFUL = 0.4  # About this share of all loads is kept by learning.
 def marking(rules: Rules, rare: Array, largest: int) -> float:
     """Return the cost of one heap of a sparse game by marking, with its tries and scans."""
     digits, marked = len(rules.splits), min(len(rare), rare_marked(largest))
-    tries = 80 + 2 * trying(len(rare) - marked, digits) if len(rare) > marked else 0
+    tries = 80 + 3.5 * trying(len(rare) - marked, digits) if len(rare) > marked else 0
     return MARK * marked + tries + 100 + 1.2 * largest / math.sqrt(digits)
 
 
